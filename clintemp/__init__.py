@@ -1,0 +1,36 @@
+"""Clinical notes in, events, times and patient timelines out."""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from clintemp.errors import InputError
+from clintemp.note import Note
+
+if TYPE_CHECKING:
+    from clintemp.annotator import Annotator
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Note", "load"]
+
+
+def load(
+    model: str | PathLike[str] | None = None,
+    *,
+    vocabulary: str | PathLike[str] | None = None,
+    headings: str | PathLike[str] | None = None,
+    day_first: bool = False,
+) -> Annotator:
+    """Load the shipped model, or the one in the folder `model`.
+
+    `vocabulary` adds a site's terms, `headings` a CSV file of its section headings, and `day_first`
+    reads 03/02/2024 as 3 February.
+    """
+    # Imported here so that `import clintemp` does not pay for spaCy and Arrow.
+    from clintemp.annotator import Annotator
+    from clintemp.concepts.vocabulary import Vocabulary
+    from clintemp.models.model import Model
+    from clintemp.text.sections import Headings
+
+    return Annotator(Model.load(model), Vocabulary.load(vocabulary), Headings.load(headings), day_first)

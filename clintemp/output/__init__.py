@@ -1,0 +1,1 @@
+"""The tables of a run, and other forms of them."""
