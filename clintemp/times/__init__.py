@@ -1,0 +1,1 @@
+"""Time expressions: their spans, values and bounds."""
