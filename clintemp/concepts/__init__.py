@@ -1,0 +1,1 @@
+"""From an event's words to its phrase and concept."""

@@ -1,0 +1,1 @@
+"""Feature definitions, each serving both training and inference."""

@@ -1,0 +1,1 @@
+"""Trained weights and the array operations that score them."""

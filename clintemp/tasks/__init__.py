@@ -1,0 +1,1 @@
+"""The steps of annotation: each pairs its features with its weights and its rules."""

@@ -1,0 +1,1 @@
+"""The job graph, runner set-up and the command line."""

@@ -1,0 +1,43 @@
+"""The `clintemp` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from clintemp import InputError, __version__
+from pipelines.commands import annotate
+
+COMMANDS = {
+    "annotate": annotate,
+}
+"""Each module has a docstring, add_arguments(parser) and main(args)."""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="clintemp", description="Turn clinical notes into patient timelines.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"clintemp {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
+        )
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    try:
+        COMMANDS[args.command].main(args)
+    except InputError as error:
+        print(f"clintemp: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
