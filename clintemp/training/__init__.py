@@ -1,0 +1,1 @@
+"""Learning from labelled notes, and scoring against them."""

@@ -1,0 +1,28 @@
+"""Our labels on outside text: JSON Lines of marks by offset, with a hash of the text and none of its words."""
+
+import json
+from collections.abc import Iterator
+
+from clintemp.errors import InputError
+from clintemp.note import text_hash
+from clintemp.training.corpus import LabelledNote
+from clintemp.training.formats.marks import Mark, labelled_note
+from clintemp.training.outside import outside_records
+
+
+def read_offsets(content: str, source: str) -> Iterator[LabelledNote]:
+    for number, line in enumerate(content.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+            text = outside_records(record["header"]["corpus"])[record["note_id"]]["text"]
+            if text_hash(text) != record["text_hash"]:
+                raise InputError("the outside text is not the one that was labelled")
+            yield labelled_note(record["note_id"], record["header"], text, map(Mark._make, record["marks"]))
+        except InputError as error:
+            raise InputError(f"{source}, line {number}: {error}") from None
+        except (ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{source}, line {number}: not a record of labels on a known outside note."
+            ) from None

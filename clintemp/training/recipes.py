@@ -1,0 +1,50 @@
+"""How each task is trained: its feature groups, window and penalties. Chosen on the dev notes."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    groups: tuple[str, ...]
+    window: int = 3
+    chain: bool = False
+    """A CRF, not a logistic regression."""
+    l1: float = 0.0
+    l2: float = 0.0
+    """A logistic regression takes one penalty or the other; a CRF may take both."""
+    iterations: int = 100
+    min_count: int = 2
+    smallest: float = 0.01
+    """Features whose weights are all smaller are dropped."""
+
+
+_WORD = ("base", "brown", "clusters", "semantic_types")
+_SPAN = (*_WORD, "context", "pairs", "section")
+_MENTION = (*_WORD, "context", "pairs", "tense", "cues", "section")
+_TIME = ("base", "span", "context", "pairs", "tense", "section")
+_PLACEMENT = (
+    *_WORD,
+    *("context", "pairs", "tense", "section", "nearest_time", "admission_distance", "note", "attributes"),
+    *("time_cues", "sentences", "neighbours"),
+)
+_LINK = ("base", "pairs", "context", "section")
+
+RECIPES = {
+    "tag": Recipe(("base",), l1=1.5, min_count=3),
+    "chunk": Recipe(("base",), l1=1.5, min_count=3),
+    "section": Recipe(("base",), l2=0.5, min_count=3, smallest=0.1),
+    "time_span": Recipe(_SPAN, chain=True, l1=0.1, l2=0.3, iterations=70, min_count=3),
+    "event_span": Recipe((*_SPAN, "vectors"), chain=True, l1=0.1, l2=3.0, iterations=100),
+    "time_class": Recipe(_TIME, l2=1.0),
+    "direction": Recipe(_TIME, l2=2.0),
+    "kind": Recipe((*_WORD, "vectors", "context", "pairs", "section"), l2=2.0),
+    "polarity": Recipe(_MENTION, l2=2.0),
+    "modality": Recipe(_MENTION, l2=2.0),
+    "degree": Recipe(_MENTION, l1=1.0),
+    "event_type": Recipe((*_WORD, "vectors", "context", "pairs"), l2=1.0),
+    "experiencer": Recipe(_MENTION, l2=1.0),
+    "time_link": Recipe(_LINK, l2=4.0),
+    "event_link": Recipe(_LINK, l2=4.0, min_count=3, smallest=0.03),
+    "doc_time_rel": Recipe(_PLACEMENT, l2=12.0),
+    "time_bin": Recipe(_PLACEMENT, chain=True, l2=15.0, iterations=100),
+}

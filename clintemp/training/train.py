@@ -1,0 +1,143 @@
+"""Trains each task that a corpus labels, in the order of the pipeline."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from clintemp.annotator import Annotator, in_batches
+from clintemp.arrays import Array, run_starts, shift
+from clintemp.concepts.vocabulary import Vocabulary
+from clintemp.features.blocks import Features
+from clintemp.features.links import LINK_FEATURES, Nodes
+from clintemp.features.mentions import MENTION_FEATURES, InBatch
+from clintemp.features.placement import PLACEMENT_FEATURES, Placing
+from clintemp.features.tokens import SPAN_FEATURES
+from clintemp.hashing import code
+from clintemp.mentions import Events, Times
+from clintemp.models.model import Model
+from clintemp.models.weights import Weights
+from clintemp.tasks import attributes
+from clintemp.tasks.links import CANDIDATES, find_links
+from clintemp.tasks.spans import read_times
+from clintemp.text.sections import Headings
+from clintemp.training.corpus import LabelledNote
+from clintemp.training.fit import Examples, design_matrix, fit
+from clintemp.training.gold import UNLABELLED, Gold
+from clintemp.training.recipes import RECIPES, Recipe
+
+
+class Rows(NamedTuple):
+    """One batch's examples for a task."""
+
+    features: Features[Any]
+    source: Any
+    labels: Array
+    """UNLABELLED for a row to leave out."""
+    sequence: Array
+
+
+def _span_rows(task: str, gold: Gold, model: Model) -> Rows:
+    batch = gold.batch
+    tags = gold.span_tags(gold.events() if task == "event_span" else gold.time_spans)
+    return Rows(
+        SPAN_FEATURES,
+        batch,
+        np.where(gold.labels_for(task, batch.position), tags, UNLABELLED),
+        batch.sentence,
+    )
+
+
+def _mention_rows(task: str, gold: Gold, model: Model) -> Rows:
+    spans = gold.events() if task in attributes.TASKS else gold.time_spans
+    return Rows(MENTION_FEATURES, InBatch(gold.batch, spans), gold.attribute(task), spans.first)
+
+
+def _mentions(gold: Gold, model: Model) -> tuple[Events, Times]:
+    """The labelled spans with the model's own attributes, which are what later tasks will meet."""
+    events = gold.events()
+    attributes.classify_events(gold.batch, model, events)
+    return events, read_times(gold.batch, model, gold.time_offsets, day_first=False)
+
+
+def _link_rows(task: str, gold: Gold, model: Model) -> Rows:
+    pairs = CANDIDATES[task](Nodes(gold.batch, *_mentions(gold, model)))
+    labels = np.where(gold.labels_for(task, pairs.ends[1]), gold.link_labels(pairs), UNLABELLED)
+    return Rows(LINK_FEATURES, pairs, labels, pairs.left)
+
+
+def _placement_rows(task: str, gold: Gold, model: Model) -> Rows:
+    events, times = _mentions(gold, model)
+    source = Placing(gold.batch, events, times, find_links(gold.batch, model, events, times))
+    return Rows(PLACEMENT_FEATURES, source, gold.attribute(task), source.note)
+
+
+TASKS: dict[str, Callable[[str, Gold, Model], Rows]] = {
+    **dict.fromkeys(("time_span", "event_span"), _span_rows),
+    **dict.fromkeys(("time_class", "direction", *attributes.TASKS), _mention_rows),
+    **dict.fromkeys(CANDIDATES, _link_rows),
+    **dict.fromkeys(("doc_time_rel", "time_bin"), _placement_rows),
+}
+
+
+def gold_batches(notes: Sequence[LabelledNote], annotator: Annotator) -> list[Gold]:
+    labelled = iter(notes)
+    return [
+        Gold(annotator.structure(batch), list(islice(labelled, len(batch))))
+        for batch in in_batches(note.note for note in notes)
+    ]
+
+
+def collect(rows: Iterable[Rows], recipe: Recipe) -> Examples | None:
+    """None when no row is labelled."""
+    designs, labels, starts = [], [], []
+    for features, source, of_batch, sequence in rows:
+        known = of_batch != UNLABELLED
+        if known.any():
+            designs.append(
+                design_matrix(features(source, recipe.groups, recipe.window), np.flatnonzero(known))
+            )
+            labels.append(of_batch[known])
+            starts.append((run_starts(sequence) | ~shift(known, -1))[known])
+    if not designs:
+        return None
+    return Examples.of(
+        csr_array(vstack(designs)), np.concatenate(labels), np.concatenate(starts), recipe.min_count
+    )
+
+
+def learn(rows: Iterable[Rows], recipe: Recipe) -> Weights | None:
+    examples = collect(rows, recipe)
+    return fit(examples, recipe).compact(recipe.smallest) if examples and len(examples.slots) else None
+
+
+def _as_archives_come(labelled: LabelledNote) -> LabelledNote:
+    """Many archives give no note type or stay, so some notes are learned without theirs."""
+    note, draw = labelled.note, code(labelled.note.text)
+    if draw % 2:
+        note = replace(note, note_type=None)
+    if draw // 2 % 4 == 0:
+        note = replace(note, admission_date=None, discharge_date=None)
+    return replace(labelled, note=note)
+
+
+def train(
+    notes: Sequence[LabelledNote],
+    base: Model,
+    recipes: Mapping[str, Recipe] = RECIPES,
+    tasks: Collection[str] = TASKS,
+    on_task: Callable[[str], None] = lambda task: None,
+) -> Model:
+    """`base` gives the lexicon, the tagger and the weights of each task that is not trained."""
+    annotator = Annotator(base, Vocabulary.load(), Headings.load())
+    batches = gold_batches([_as_archives_come(note) for note in notes], annotator)
+    model = base
+    for task, rows_of in TASKS.items():
+        if task in tasks and any(task in note.tasks for note in notes):
+            on_task(task)
+            if weights := learn((rows_of(task, gold, model) for gold in batches), recipes[task]):
+                model = Model(model.lexicon, {**model.tasks, task: weights})
+    return model
