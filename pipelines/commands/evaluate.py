@@ -1,0 +1,45 @@
+"""Score a model on labelled notes."""
+
+import argparse
+import json
+from pathlib import Path
+
+import clintemp
+from clintemp import InputError
+from pipelines.commands.options import add_annotator_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", type=Path, metavar="CORPUS", help="a labelled file or folder")
+    parser.add_argument("--split", choices=("train", "dev", "test"), help="only the notes of this split")
+    parser.add_argument("--corpus", metavar="NAME", help="only the notes of this corpus, such as mtsamples")
+    parser.add_argument("--json", action="store_true", help="print the scores as JSON")
+    add_annotator_options(parser)
+
+
+def main(args: argparse.Namespace) -> None:
+    from clintemp.evaluation.report import evaluate, format_phases
+    from clintemp.training.formats import read_corpora
+
+    notes = read_corpora(args.paths)
+    for field in ("split", "corpus"):
+        if wanted := getattr(args, field):
+            known = ", ".join(sorted({getattr(note, field) for note in notes} - {""})) or "none"
+            notes = [note for note in notes if getattr(note, field) == wanted]
+            if not notes:
+                raise InputError(f"No note has the {field} {wanted}. These notes name: {known}.")
+    annotator = clintemp.load(
+        args.model, vocabulary=args.vocabulary, headings=args.headings, day_first=args.day_first
+    )
+    phases = evaluate(annotator, notes)
+    size = {"notes": len(notes), "words": sum(len(note.note.text.split()) for note in notes)}
+    if args.json:
+        figures = {
+            phase: {
+                table: {name: row._asdict() for name, row in rows.items()} for table, rows in scores.items()
+            }
+            for phase, scores in phases.items()
+        }
+        print(json.dumps(size | figures, indent=1))
+    else:
+        print(f"Notes: {size['notes']:,}. Words: {size['words']:,}.\n\n{format_phases(phases)}")
