@@ -22,6 +22,10 @@ MANIFEST = "run.json"
 STAGING = ".clintemp-staging"
 """The folder of work in progress, inside the output folder. It is gone when the run is whole."""
 
+SLOTS = 2**32
+"""A patient hashes to a slot, and a partition is a range of slots. So rows sorted by slot can be cut into any
+number of partitions later, when the input's true size is known."""
+
 Opener = Callable[[str], IO[bytes]]
 """Opens a path or URL for reading, and raises OSError when nothing is there."""
 
@@ -40,9 +44,16 @@ def part_name(table: str, partition: int) -> str:
     return f"{table}/part-{partition:05d}.parquet"
 
 
+def slot_of(patient_id: str) -> int:
+    return int.from_bytes(hashlib.blake2b(patient_id.encode(), digest_size=4).digest())
+
+
 def partition_of(patient_id: str, count: int) -> int:
-    digest = hashlib.blake2b(patient_id.encode(), digest_size=8).digest()
-    return int.from_bytes(digest) % count
+    return slot_of(patient_id) * count // SLOTS
+
+
+def first_slot(partition: int, count: int) -> int:
+    return -(-partition * SLOTS // count)
 
 
 @dataclass(frozen=True)

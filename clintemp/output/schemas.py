@@ -57,6 +57,7 @@ NOTES = _table(
     _column("source_row", pa.int64(), "The record's number in that file, from 1."),
     _column("text_hash", _TEXT, "SHA-256 of the text in UTF-8, in hexadecimal."),
     _column("event_count", _INT, "The note's rows in events."),
+    _column("input_hash", _TEXT, "Of an ok note's text, fields and stay. --incremental compares it."),
 )
 
 TEXTS = _table(
