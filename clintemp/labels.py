@@ -113,6 +113,10 @@ class Course(LowerCaseLabel):
     UNKNOWN, CHRONIC, EPISODIC, ONCE = range(4)
 
 
+class Side(LowerCaseLabel):
+    NONE, LEFT, RIGHT = range(3)
+
+
 class AdmissionSource(LowerCaseLabel):
     INPUT, ENCOUNTERS, HEADER, VISIT, NONE = range(5)
 

@@ -95,6 +95,12 @@ EVENTS = _table(
     _label("doc_time_rel", labels.DocTimeRel, "Its place against the note's date."),
     _label("time_bin", labels.TimeBin, "When the mention held, against the admission."),
     *_BOUNDS,
+    _label("side", labels.Side, "The side of the body, where the text names one."),
+    _column("is_repeat", _FLAG, "The text calls it new, recurrent, a repeat or a second one."),
+    _column(
+        "sentence_hash", _INT, "Of the sentence's words, to spot copied text. Null for a short sentence."
+    ),
+    _column("time_hash", _INT, "The same for the words around its date, if that is counted from the note's."),
     _column("confidence", _SCORE, "The model's probability that the head word is an event."),
     _column("entry_id", _TEXT, "The timeline entry that it is a mention of; null when it makes none."),
 )

@@ -13,7 +13,16 @@ import pyarrow.compute as pc
 from clintemp.arrays import Array, Days
 from clintemp.batch import Batch
 from clintemp.concepts.naming import Names
-from clintemp.labels import EVENT_ATTRIBUTES, AdmissionSource, DateBasis, Label, Relation, Section, TimeClass
+from clintemp.labels import (
+    EVENT_ATTRIBUTES,
+    AdmissionSource,
+    DateBasis,
+    Label,
+    Relation,
+    Section,
+    Side,
+    TimeClass,
+)
 from clintemp.mentions import Events, Links, Spans, Times
 from clintemp.note import Note, text_hash
 from clintemp.output import schemas
@@ -131,6 +140,10 @@ def _events(batch: Batch, events: Events, cues: Spans, names: Names, bounds: Bou
         "end_earliest": date_column(bounds.end_earliest),
         "end_latest": date_column(bounds.end_latest),
         "date_basis": label_column(DateBasis, bounds.basis),
+        "side": label_column(Side, bounds.side),
+        "is_repeat": bounds.is_repeat,
+        "sentence_hash": pa.array(bounds.sentence_hash, pa.int32(), mask=bounds.sentence_hash == 0),
+        "time_hash": pa.array(bounds.time_hash, pa.int32(), mask=bounds.time_hash == 0),
         "confidence": _rounded(events.confidence),
     }
 
