@@ -35,6 +35,10 @@ class Model:
             self._scorers[tasks] = Scorer({name: self.tasks[name] for name in tasks})
         return self._scorers[tasks]
 
+    def replacing(self, task: str, weights: Weights | None) -> "Model":
+        """With new weights for one task, if there are any."""
+        return Model(self.lexicon, {**self.tasks, task: weights}) if weights else self
+
     @classmethod
     def load(cls, folder: str | PathLike[str] | None = None) -> Self:
         path = Path(folder or SHIPPED)

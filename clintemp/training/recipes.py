@@ -43,8 +43,11 @@ RECIPES = {
     "degree": Recipe(_MENTION, l1=1.0),
     "event_type": Recipe((*_WORD, "vectors", "context", "pairs"), l2=1.0),
     "experiencer": Recipe(_MENTION, l2=1.0),
-    "time_link": Recipe(_LINK, l2=4.0),
-    "event_link": Recipe(_LINK, l2=4.0, min_count=3, smallest=0.03),
-    "doc_time_rel": Recipe(_PLACEMENT, l2=12.0),
-    "time_bin": Recipe(_PLACEMENT, chain=True, l2=15.0, iterations=100),
+    "time_link": Recipe(_LINK, l2=2.0),
+    "event_link": Recipe(_LINK, l2=2.0, min_count=3, smallest=0.03),
+    "doc_time_rel": Recipe(_PLACEMENT, l2=8.0, min_count=3, smallest=0.02),
+    "time_bin": Recipe(_PLACEMENT, chain=True, l2=8.0, min_count=3, smallest=0.02),
 }
+"""For DocTimeRel and time-bins this is the first pass, which is always logistic; `chain` is the second's."""
+
+SECOND_PASS = Recipe(("rough", "agreement"), l2=8.0, iterations=80, min_count=5)

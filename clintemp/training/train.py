@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, vstack
 from clintemp.annotator import Annotator, in_batches
 from clintemp.arrays import Array, run_starts, shift
 from clintemp.concepts.vocabulary import Vocabulary
+from clintemp.features.agreement import AGREEMENT_FEATURES
 from clintemp.features.blocks import Features
 from clintemp.features.links import LINK_FEATURES, Nodes
 from clintemp.features.mentions import MENTION_FEATURES, InBatch
@@ -22,12 +23,15 @@ from clintemp.models.model import Model
 from clintemp.models.weights import Weights
 from clintemp.tasks import attributes
 from clintemp.tasks.links import CANDIDATES, find_links
+from clintemp.tasks.placement import ROUGH_TASKS, place_roughly
 from clintemp.tasks.spans import read_times
 from clintemp.text.sections import Headings
 from clintemp.training.corpus import LabelledNote
 from clintemp.training.fit import Examples, design_matrix, fit
 from clintemp.training.gold import UNLABELLED, Gold
-from clintemp.training.recipes import RECIPES, Recipe
+from clintemp.training.recipes import RECIPES, SECOND_PASS, Recipe
+
+_FOLDS = 4
 
 
 class Rows(NamedTuple):
@@ -79,7 +83,7 @@ TASKS: dict[str, Callable[[str, Gold, Model], Rows]] = {
     **dict.fromkeys(("time_span", "event_span"), _span_rows),
     **dict.fromkeys(("time_class", "direction", *attributes.TASKS), _mention_rows),
     **dict.fromkeys(CANDIDATES, _link_rows),
-    **dict.fromkeys(("doc_time_rel", "time_bin"), _placement_rows),
+    **dict.fromkeys(ROUGH_TASKS, _placement_rows),
 }
 
 
@@ -134,10 +138,54 @@ def train(
     """`base` gives the lexicon, the tagger and the weights of each task that is not trained."""
     annotator = Annotator(base, Vocabulary.load(), Headings.load())
     batches = gold_batches([_as_archives_come(note) for note in notes], annotator)
+    wanted = [task for task in TASKS if task in tasks and any(task in note.tasks for note in notes)]
     model = base
-    for task, rows_of in TASKS.items():
-        if task in tasks and any(task in note.tasks for note in notes):
+    for task in wanted:
+        if task not in ROUGH_TASKS:
             on_task(task)
-            if weights := learn((rows_of(task, gold, model) for gold in batches), recipes[task]):
-                model = Model(model.lexicon, {**model.tasks, task: weights})
+            model = model.replacing(
+                task, learn((TASKS[task](task, gold, model) for gold in batches), recipes[task])
+            )
+    placed = {
+        task: [TASKS[task](task, gold, model) for gold in batches] for task in ROUGH_TASKS if task in wanted
+    }
+    return _train_placement(placed, model, recipes, on_task) if placed else model
+
+
+def _train_placement(
+    rows: Mapping[str, list[Rows]],
+    model: Model,
+    recipes: Mapping[str, Recipe],
+    on_task: Callable[[str], None],
+) -> Model:
+    """The second pass must meet the first one's real errors, so each note is placed by a first pass that
+    was trained without it."""
+    sources: list[Placing] = [of_batch.source for of_batch in next(iter(rows.values()))]
+    folds = [
+        np.array([code(note.patient_id) % _FOLDS for note in one.batch.notes])[one.note] for one in sources
+    ]
+
+    def first_pass(base: Model, without: int) -> Model:
+        for task, of_task in rows.items():
+            kept = (
+                one._replace(labels=np.where(fold == without, UNLABELLED, one.labels))
+                for one, fold in zip(of_task, folds, strict=True)
+            )
+            base = base.replacing(ROUGH_TASKS[task], learn(kept, replace(recipes[task], chain=False)))
+        return base
+
+    model = first_pass(model, without=-1)
+    roughs = [place_roughly(source, model) for source in sources]
+    for without in range(_FOLDS):
+        unseen = first_pass(model, without)
+        for rough, fold in zip(roughs, folds, strict=True):
+            for kept, held_out in zip(rough[1:], place_roughly(rough.source, unseen)[1:], strict=True):
+                kept[fold == without] = held_out[fold == without]
+    for task, of_task in rows.items():
+        on_task(task)
+        second = (
+            one._replace(features=AGREEMENT_FEATURES, source=rough)
+            for one, rough in zip(of_task, roughs, strict=True)
+        )
+        model = model.replacing(task, learn(second, replace(SECOND_PASS, chain=recipes[task].chain)))
     return model
