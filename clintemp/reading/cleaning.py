@@ -1,0 +1,111 @@
+"""From the values that a file holds to typed fields, and the reason when a record can't be used."""
+
+import re
+from decimal import Decimal
+
+from clintemp.note import MAX_NOTE_BYTES
+from clintemp.reading.columns import Row
+from clintemp.reading.dates import DateReader
+from clintemp.reading.reasons import Reason, Status
+
+MAX_ID_CHARACTERS = 1000
+
+_LABELS = ("note_id", "patient_id", "encounter_id", "note_type", "version")
+_TRUE = {"1", "1.0", "true", "t", "yes", "y"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LINE_NUMBER = re.compile(r"([0-9]{1,9})(?:\.0+)?")
+
+
+def clean_record(row: Row, dates: DateReader, encoding: str) -> Row:
+    record: Row = {field: label(row.get(field)) for field in _LABELS}
+    record["replaces"] = row.get("replaces")
+    flag = _add_stay_and_birth(record, row, dates)
+    record["text"], fault = _text(row.get("text"), encoding)
+    date_fault = None
+    try:
+        record["note_date"] = dates.read(row.get("note_date"))
+    except ValueError:
+        date_fault = Reason.INVALID_DATE
+    if line := label(row.get("line")):
+        number = _LINE_NUMBER.fullmatch(line)
+        record["line"] = int(number[1]) if number else None
+        if number is None:
+            fault = Reason.MALFORMED
+        elif fault == Reason.MISSING_TEXT:
+            # One row of a note may be blank; the whole is judged once it is joined.
+            record["text"], fault = record["text"] or "", None
+    withdrawn = (label(row.get("withdrawn")) or "").lower() in _TRUE
+    reason = (
+        (Reason.WITHDRAWN if withdrawn else None)
+        or row.get("reason")
+        or (None if record["note_id"] else Reason.MISSING_NOTE_ID)
+        or (None if record["patient_id"] else Reason.MISSING_PATIENT_ID)
+        or fault
+        or date_fault
+        or flag
+    )
+    record["status"], record["reason"] = reason.status if reason else Status.OK, reason
+    return record
+
+
+def clean_encounter(row: Row, dates: DateReader) -> Row | None:
+    """None for a row that belongs to no patient, and so to no note."""
+    encounter: Row = {field: label(row.get(field)) for field in ("patient_id", "encounter_id")}
+    encounter["reason"] = _add_stay_and_birth(encounter, row, dates)
+    return encounter if encounter["patient_id"] else None
+
+
+def label(value: object) -> str | None:
+    """An id or a name as text; None for what can't be one."""
+    if value is None:
+        return None
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
+    elif isinstance(value, float | Decimal):
+        # pandas stores whole numbers as floats once one of them is missing.
+        value = str(value).removesuffix(".0") if value == value else ""
+    elif isinstance(value, list | dict):
+        return None
+    text = str(value).strip()
+    if len(text) > MAX_ID_CHARACTERS:
+        return None
+    return (text if text.isascii() else text.encode(errors="backslashreplace").decode()) or None
+
+
+def text_fault(text: str) -> Reason | None:
+    if (len(text) if text.isascii() else len(text.encode())) > MAX_NOTE_BYTES:
+        return Reason.TOO_LARGE
+    return Reason.MISSING_TEXT if not text or text.isspace() else None
+
+
+def _text(value: object, encoding: str) -> tuple[str | None, Reason | None]:
+    if value is None:
+        return None, Reason.MISSING_TEXT
+    if isinstance(value, bytes):
+        try:
+            value = value.decode(encoding)
+        except UnicodeError:
+            return None, Reason.BAD_ENCODING
+    if not isinstance(value, str):
+        return None, Reason.MALFORMED
+    try:
+        fault = text_fault(value)
+    except UnicodeEncodeError:
+        # JSON can spell half of an emoji, which UTF-8 can't store. One mark for another keeps the offsets.
+        return _text(_SURROGATE.sub("\ufffd", value), encoding)
+    return None if fault == Reason.TOO_LARGE else value, fault
+
+
+def _add_stay_and_birth(record: Row, row: Row, dates: DateReader) -> Reason | None:
+    """A bad date here costs the note only that date, so it gives a flag."""
+    flag = None
+    try:
+        record["birth_date"] = dates.read(row.get("birth_date"), needs_century=True)
+    except ValueError:
+        flag = Reason.INVALID_BIRTH_DATE
+    try:
+        stay = dates.read(row.get("admission_date")), dates.read(row.get("discharge_date"))
+    except ValueError:
+        return Reason.INVALID_STAY_DATE
+    record["admission_date"], record["discharge_date"] = stay
+    return flag

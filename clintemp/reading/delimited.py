@@ -1,0 +1,134 @@
+"""CSV and its kin: any usual delimiter, quoted line breaks, a title above the header."""
+
+import csv
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
+
+from clintemp.errors import InputError
+from clintemp.reading.columns import plain
+from clintemp.reading.streams import MAX_RECORD_CHARACTERS
+
+_DELIMITERS = ",\t;|"
+_TITLE_LINES = 30
+_LONGEST_HEADER = 20_000
+
+
+class Delimited:
+    """A header and the records under it. The header is the early line with most of the `known` names."""
+
+    def __init__(self, lines: Iterator[str], source: str, known: Collection[str]) -> None:
+        self._source = source
+        top: list[str] = []
+        for line in islice(lines, _TITLE_LINES):
+            top.append(line)
+            if len(line) > _LONGEST_HEADER:
+                break
+        at, self._delimiter, self.header = _find_header(top, known)
+        # Only where the header pads its cells is a leading space not part of the text.
+        self._padded = len(self.header) > 1 and top[at].count(self._delimiter + " ") >= len(self.header) - 1
+        self._lines = chain(top[at + 1 :], lines)
+        self._again: deque[str] = deque()
+        self._taken: list[str] = []
+        self._reread = 0
+        self.line_number = at + 1
+        """Of the last line that was read."""
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
+
+    def rows(self) -> Iterator[list[str] | None]:
+        """Each row that is not empty, whatever its width; None for one with a stray quote."""
+        reader = csv.reader(
+            self._feed(), delimiter=self._delimiter, skipinitialspace=self._padded, strict=True
+        )
+        while True:
+            self._taken.clear()
+            self._size = 0
+            try:
+                cells = next(reader, None)
+            except csv.Error:
+                yield self._unquoted()
+                continue
+            if cells is None:
+                return
+            if cells and (cells[0].strip() or any(map(str.strip, cells))) and not self._is_header(cells):
+                yield cells
+
+    def records(self, ids: Sequence[int]) -> Iterator[list[str] | None]:
+        """Each record, as wide as the header; None for a malformed one. `ids` are the id columns.
+
+        A broken quote may have swallowed the records after it, so reading goes back to its second line and
+        takes up again at the first that starts a sound record.
+        """
+        width, lost = len(self.header), False
+        for cells in self.rows():
+            fits = cells is not None and len(cells) >= width and not any(map(str.strip, cells[width:]))
+            if cells is not None and fits and (not lost or self._has_ids(cells, ids)):
+                lost = False
+                yield cells
+                continue
+            # While lost, a line that starts as records do is another broken record, not more of the last.
+            if not lost or self._has_ids(self._taken[0].split(self._delimiter), ids):
+                yield None
+            lost = lost or cells is None or len(self._taken) > 1
+            self._go_back()
+
+    def _feed(self) -> Iterator[str]:
+        again, taken = self._again, self._taken
+        while line := again.popleft() if again else next(self._lines, ""):
+            taken.append(line)
+            self.line_number += 1
+            self._size += len(line)
+            if self._size > MAX_RECORD_CHARACTERS:
+                raise self._unclosed()
+            yield line
+        if taken:
+            raise self._unclosed()
+
+    def _go_back(self) -> None:
+        self._reread += self._size - len(self._taken[0])
+        if self._reread > 4 * MAX_RECORD_CHARACTERS:
+            raise self._unclosed()
+        self._again.extendleft(reversed(self._taken[1:]))
+        self.line_number -= len(self._taken) - 1
+
+    def _unclosed(self) -> InputError:
+        return InputError(
+            f"{self._source}, line {self.line_number - len(self._taken) + 1}: a quote is never closed. "
+            'Copy the file again if it was cut short; else close the quote, and write a quote in a text as "".'
+        )
+
+    def _unquoted(self) -> list[str] | None:
+        """Database exports with tabs or pipes quote nothing, so a text may begin with a quotation."""
+        line = self._taken[0]
+        if self._delimiter in "\t|" and len(self._taken) == 1 and line.count('"') % 2 == 0:
+            cells = line.rstrip("\r\n").split(self._delimiter)
+            if not any(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in cells):
+                return cells
+        return None
+
+    def _is_header(self, cells: list[str]) -> bool:
+        # Files that were joined end to end repeat it.
+        return cells[-1] == self.header[-1] and cells[1:] == self.header[1:] and len(cells) > 1
+
+    def _has_ids(self, cells: Sequence[str], ids: Sequence[int]) -> bool:
+        """Whether the id cells hold single words, as the pieces of a sentence rarely do."""
+        return len(cells) >= len(self.header) and all(
+            " " not in (cells[at].strip() if self._padded else cells[at]) for at in ids
+        )
+
+
+def _find_header(top: Sequence[str], known: Collection[str]) -> tuple[int, str, list[str]]:
+    best: tuple[int, str, list[str]] = (0, ",", [])
+    best_score = (0, False)
+    for at, line in enumerate(top):
+        if len(line) > _LONGEST_HEADER or line.lower().startswith("sep="):
+            continue
+        splits = [
+            (mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True))) for mark in _DELIMITERS
+        ]
+        for delimiter, cells in sorted(splits, key=lambda split: -len(split[1]))[:2]:
+            names = {plain(cell) for cell in cells} - {""}
+            score = (len(names.intersection(known)), len(names) > 1)
+            if score > best_score:
+                best, best_score = (at, delimiter, cells), score
+    return best

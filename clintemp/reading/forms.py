@@ -1,0 +1,86 @@
+"""Tells a file's form from its first bytes, and gives its records by field whatever the form."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+from clintemp.errors import InputError
+from clintemp.reading import parquet
+from clintemp.reading.columns import Columns, Row, pick
+from clintemp.reading.delimited import Delimited
+from clintemp.reading.json_lines import read_objects
+from clintemp.reading.options import ReadOptions
+from clintemp.reading.reasons import Reason
+from clintemp.reading.streams import first_bytes, read_lines
+
+_SAMPLE_LINES = 100
+_SAMPLE_CHARACTERS = 1 << 20
+_NULLS = ("NULL", "\\N")
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    header: Sequence[str]
+    rows: Iterator[Row]
+
+
+@dataclass(frozen=True, repr=False)
+class Resources:
+    """FHIR's NDJSON."""
+
+    types: set[str]
+    """Those of its first lines."""
+    objects: Iterator[dict[str, Any] | None]
+
+
+def open_form(file: BinaryIO, source: str, options: ReadOptions) -> Table | Resources:
+    columns = Columns(options.columns)
+    if first_bytes(file).startswith(parquet.MARK):
+        stored = parquet.Parquet(file, source)
+        return Table(stored.header, stored.rows(columns.locate(stored.header)))
+    lines = read_lines(file, source, options.encoding)
+    top = list(_sample(lines))
+    objects = [found for found in read_objects(top) if found is not None]
+    start = next((line.lstrip() for line in top if not line.isspace()), "")
+    if start.rstrip() in ("[", "{") or start.startswith("[{"):
+        raise InputError(f"{source} is one JSON document: write it as JSON Lines, with one record a line.")
+    if objects and (start.startswith("{") or 2 * len(objects) >= len(top)):
+        everything = read_objects(chain(top, lines))
+        if types := {str(found["resourceType"]) for found in objects if "resourceType" in found}:
+            return Resources(types, everything)
+        header = list(dict.fromkeys(key for found in objects for key in found))
+        return Table(header, _object_rows(everything, columns.locate))
+    delimited = Delimited(chain(top, lines), source, columns.known)
+    return Table(delimited.header, _delimited_rows(delimited, columns.locate(delimited.header)))
+
+
+def _sample(lines: Iterator[str]) -> Iterator[str]:
+    size = 0
+    for line in islice(lines, _SAMPLE_LINES):
+        yield line
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS:
+            return
+
+
+def _object_rows(
+    objects: Iterable[dict[str, Any] | None], locate: Callable[[Sequence[str]], list[tuple[str, int]]]
+) -> Iterator[Row]:
+    located = lru_cache(maxsize=64)(locate)
+    for found in objects:
+        yield (
+            {"reason": Reason.MALFORMED}
+            if found is None
+            else pick(located(tuple(found)), list(found.values()))
+        )
+
+
+def _delimited_rows(table: Delimited, located: Sequence[tuple[str, int]]) -> Iterator[Row]:
+    ids = [position for field, position in located if field in ("note_id", "patient_id")]
+    for cells in table.records(ids):
+        if cells is None:
+            yield {"reason": Reason.MALFORMED}
+        else:
+            yield {field: value for field, value in pick(located, cells).items() if value not in _NULLS}

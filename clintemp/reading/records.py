@@ -1,0 +1,132 @@
+"""Streams of records and of encounters, each in one schema whatever the file's form."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from clintemp.errors import InputError
+from clintemp.reading import fhir
+from clintemp.reading.cleaning import clean_encounter, clean_record
+from clintemp.reading.columns import Columns, Row
+from clintemp.reading.dates import DateReader
+from clintemp.reading.forms import Resources, Table, open_form
+from clintemp.reading.options import ReadOptions
+from clintemp.reading.text_files import read_text_file
+
+_TEXT, _DATE = pa.string(), pa.date32()
+
+RECORDS = pa.schema(
+    {
+        "note_id": _TEXT,
+        "patient_id": _TEXT,
+        "encounter_id": _TEXT,
+        "note_type": _TEXT,
+        "note_date": _DATE,
+        "admission_date": _DATE,
+        "discharge_date": _DATE,
+        "birth_date": _DATE,
+        "text": _TEXT,
+        "line": pa.int64(),
+        "version": _TEXT,
+        "replaces": pa.list_(_TEXT),
+        "status": _TEXT,
+        "reason": _TEXT,
+        "source": _TEXT,
+        "source_row": pa.int64(),
+    }
+)
+"""A record as read. Only status, source and source_row are never null: an unusable one may lack patient_id.
+
+`line` and `version` are set in the rows of a note that was cut up, and `replaces` holds note ids.
+"""
+
+ENCOUNTERS = pa.schema(
+    {
+        "patient_id": _TEXT,
+        "encounter_id": _TEXT,
+        "admission_date": _DATE,
+        "discharge_date": _DATE,
+        "birth_date": _DATE,
+        "reason": _TEXT,
+    }
+)
+"""A stay, or with no encounter_id only a birth date. patient_id is never null."""
+
+_OF_NOTES_ALONE = ("note_date", "note_type", "withdrawn", "line", "version")
+_BATCH_ROWS = 8192
+_BATCH_CHARACTERS = 4 * 1024 * 1024
+_NAMED_LIKE_A_DATE = re.compile(r"date|time|dttm|(?:\b|_)(?:dt|dos|day|on|at|when)(?:\b|_)", re.IGNORECASE)
+
+
+def read_records(
+    file: BinaryIO, source: str, options: ReadOptions, given: Mapping[str, str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Every record of a file, usable or not, in `RECORDS` batches of a few megabytes.
+
+    `given` is `NoteFile.given`: the fields of a file that is itself one note.
+    """
+    dates = DateReader(source, options.day_first, options.month_first)
+    rows: Iterable[Row]
+    if given is not None:
+        rows = [{**given, **read_text_file(file, source, options.encoding)}]
+    elif isinstance(form := open_form(file, source, options), Resources):
+        rows = fhir.notes(form.objects)
+    else:
+        rows = _note_rows(form, source, options)
+    records = (
+        clean_record(row, dates, options.encoding) | {"source": source, "source_row": number}
+        for number, row in enumerate(rows, 1)
+    )
+    return _batches(records, RECORDS, dates)
+
+
+def read_encounters(file: BinaryIO, source: str, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+    """The stays and birth dates of a file, in `ENCOUNTERS` batches."""
+    dates = DateReader(source, options.day_first, options.month_first)
+    form = open_form(file, source, options)
+    if isinstance(form, Resources):
+        if not form.types & fhir.ENCOUNTER_TYPES:
+            raise InputError(f"{source} holds no Encounter or Patient resources: give the file that does.")
+        rows = fhir.encounters(form.objects)
+    else:
+        # --column is first of all for the notes, so here it holds only where this file has that column.
+        columns = Columns(options.columns)
+        present = columns.fields(form.header)
+        chosen = {field: name for field, name in options.columns.items() if field in present}
+        if chosen != options.columns:
+            return read_encounters(file, source, replace(options, columns=chosen))
+        births_only = "birth_date" in present and not present & {"encounter_id", "admission_date"}
+        needed = ["patient_id"] if births_only else ["patient_id", "encounter_id", "admission_date"]
+        columns.require(form.header, needed, source)
+        rows = form.rows
+    return _batches(filter(None, (clean_encounter(row, dates) for row in rows)), ENCOUNTERS, dates)
+
+
+def _note_rows(table: Table, source: str, options: ReadOptions) -> Iterator[Row]:
+    columns = Columns(options.columns)
+    chosen = [field for field, name in options.columns.items() if name and field in _OF_NOTES_ALONE]
+    columns.require(table.header, [*chosen, "text", "patient_id", "note_id"], source)
+    used = {position for _, position in columns.locate(table.header)}
+    unused = [name for position, name in enumerate(table.header) if position not in used]
+    # Notes may be undated, but not because their date's column has an unusual name.
+    if "note_date" not in options.columns and any(map(_NAMED_LIKE_A_DATE.search, unused)):
+        columns.require(table.header, ["note_date"], source)
+    return table.rows
+
+
+def _batches(rows: Iterable[Row], schema: pa.Schema, dates: DateReader) -> Iterator[pa.RecordBatch]:
+    held: list[Row] = []
+    size = 0
+    for row in rows:
+        if size >= _BATCH_CHARACTERS or len(held) == _BATCH_ROWS:
+            dates.check_order(finished=False)
+            yield pa.RecordBatch.from_pylist(held, schema)
+            held, size = [], 0
+        held.append(row)
+        size += len(row.get("text") or "")
+    dates.check_order()
+    if held:
+        yield pa.RecordBatch.from_pylist(held, schema)
