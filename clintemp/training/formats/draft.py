@@ -1,13 +1,15 @@
 """Gathers the marks of a stand-off format, which name one another by id, into a labelled note."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from clintemp.errors import InputError
-from clintemp.labels import EVENT_ATTRIBUTES, Label, Modality, Relation, TimeClass
+from clintemp.labels import EVENT_ATTRIBUTES, Kind, Label, Modality, Relation, TimeClass
 from clintemp.note import Note
 from clintemp.training.corpus import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
 
+CHANGED_TEXT = "restore the text that was labelled, with its own line endings"
+_LINK_TASKS = frozenset({"time_link", "event_link"})
 _RELATIONS = {
     **{name: (Relation(label), False) for label, name in enumerate(Relation.names())},
     "AFTER": (Relation.BEFORE, True),
@@ -17,6 +19,7 @@ _RELATIONS = {
     "BEGUN-BY": (Relation.BEGINS_ON, False),
     "ENDED-BY": (Relation.ENDS_ON, False),
     "CONTAINS-SUBEVENT": (Relation.CONTAINS, False),
+    "SUB-PROCEDURE": (Relation.CONTAINS, True),
     "NOTED-ON": (Relation.OVERLAP, False),
 }
 """Each scheme's link as one of THYME's five, and whether its ends swap."""
@@ -28,18 +31,24 @@ _SYNONYMS: dict[type[Label], dict[str, Label]] = {
             ("CONDITIONAL", "PROPOSED", "HYPOTHETICAL-IF", "HYPOTHETICAL-OTHER"), Modality.HYPOTHETICAL
         ),
     },
+    Kind: dict.fromkeys(("CLINICAL-DEPT", "EVIDENTIAL", "OCCURRENCE"), Kind.OTHER),
     TimeClass: {"FREQUENCY": TimeClass.SET},
 }
 
 
-def _spelling(name: str | None) -> str:
+def spelling(name: str | None) -> str:
     return (name or "").strip().upper().replace("_", "-")
 
 
 def label_named(labels: type[Label], name: str | None) -> int | None:
     """None for a name that is missing or foreign, which leaves that one label unknown."""
-    known = {_spelling(spelled): label for label, spelled in enumerate(labels.names())}
-    return (known | _SYNONYMS.get(labels, {})).get(_spelling(name))
+    known = {spelling(spelled): label for label, spelled in enumerate(labels.names())}
+    return (known | _SYNONYMS.get(labels, {})).get(spelling(name))
+
+
+def check_span(text: str, start: int, end: int) -> None:
+    if not 0 <= start < end <= len(text) or text[start:end].isspace():
+        raise InputError(f"the span {start}-{end} covers no text; {CHANGED_TEXT}")
 
 
 def offset(digits: str | None) -> int:
@@ -68,20 +77,27 @@ class Draft:
 
     def add_link(self, source: str, kind: str | None, target: str) -> None:
         """A link that is not temporal is left out."""
-        if _spelling(kind) in _RELATIONS:
-            relation, swapped = _RELATIONS[_spelling(kind)]
+        if spelling(kind) in _RELATIONS:
+            relation, swapped = _RELATIONS[spelling(kind)]
             self.links.append((target, relation, source) if swapped else (source, relation, target))
 
     def _checked(self, name: str, start: int, end: int) -> tuple[int, int]:
         if name in self.events or name in self.times:
             raise InputError(f"the id of the span at {start}-{end} is missing or used twice")
-        if not 0 <= start < end <= len(self.text) or self.text[start:end].isspace():
-            raise InputError(f"the span {start}-{end} covers no text; is this the text that was labelled?")
+        check_span(self.text, start, end)
         return start, end
 
+    def _check_alignment(self, spans: list[tuple[int, int]]) -> None:
+        """Offsets into a text that has since changed would otherwise teach nonsense in silence."""
+        inside = [at for span in spans for at in span if 0 < at < len(self.text)]
+        splits = sum(self.text[at - 1 : at + 1].isalpha() for at in inside)
+        if splits > max(1, len(spans) / 4):
+            raise InputError(f"many spans split a word; {CHANGED_TEXT}")
+
     def finish(self, note: Note, corpus: str, unlabelled: Iterable[tuple[int, int]] = ()) -> LabelledNote:
-        """Its tasks are those with a label in this note. Links to other things, such as anatomy, are left out."""
+        """Its tasks are those with a label here. Links to other things, such as anatomy, are left out."""
         events, times = list(self.events.values()), list(self.times.values())
+        self._check_alignment([(mark.start, mark.end) for marks in (events, times) for mark in marks])
         node = {name: at for at, name in enumerate(self.events)}
         node |= {name: at for at, name in enumerate(self.times, len(events))}
         links = [
@@ -99,3 +115,12 @@ class Draft:
         }
         tasks = {task for task, labels in shown.items() if labels}.union(*(one.attributes for one in events))
         return LabelledNote(note, events, times, links, frozenset(tasks), corpus, unlabelled=list(unlabelled))
+
+
+def share_tasks(notes: Sequence[LabelledNote]) -> list[LabelledNote]:
+    """A corpus labels a task if any note shows it: a note with no times then says that there are none.
+
+    Links are often a second pass that only some notes get, so a note without any says nothing of them.
+    """
+    tasks = frozenset[str]().union(*(note.tasks for note in notes))
+    return [replace(note, tasks=tasks if note.links else tasks - _LINK_TASKS) for note in notes]

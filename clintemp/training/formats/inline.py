@@ -29,6 +29,10 @@ def strip_marks(marked: str) -> tuple[str, list[Mark]]:
     return "".join(parts) + marked[position:], marks
 
 
+def has_header(content: str) -> bool:
+    return bool(_HEADER.search(content))
+
+
 def read_inline(content: str, source: str) -> Iterator[LabelledNote]:
     headers = list(_HEADER.finditer(content))
     if not headers or content[: headers[0].start()].strip():

@@ -1,5 +1,6 @@
 """The marks of our own label scheme, which the inline and the offset form share."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from clintemp.errors import InputError
 from clintemp.labels import EVENT_ATTRIBUTES, Relation, TimeClass
 from clintemp.note import Note
 from clintemp.training.corpus import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
+from clintemp.training.formats.draft import check_span
 
 _POSITIONAL = {"kind": "p x t o", "doc_time_rel": "B O BO A", "time_bin": "wa ba a aa ad"}
 _FLAGS = {
@@ -33,6 +35,10 @@ _HEADER_FIELDS = {
     "discharge": "discharge_date",
     "birth": "birth_date",
 }
+_HEADER_KEYS = (*_HEADER_FIELDS, "split", "corpus")
+SPLITS = ("train", "dev", "test")
+_DAY = r"\d{4}(-\d\d){0,2}"
+_VALUE = re.compile(rf"\?|{_DAY}(\.\.{_DAY})?|P[\d.YMWDTHS]+")
 
 
 class Mark(NamedTuple):
@@ -44,12 +50,16 @@ class Mark(NamedTuple):
 
 def labelled_note(note_id: str, header: Mapping[str, str], text: str, marks: Iterable[Mark]) -> LabelledNote:
     """Raises InputError, whose message the caller places in its file."""
-    if unknown := set(header) - {*_HEADER_FIELDS, "split", "corpus"}:
-        raise InputError(f"the header has an unknown field, {min(unknown)}")
+    if set(header) - set(_HEADER_KEYS):
+        raise InputError(f"the header has an unknown field; its fields are {', '.join(_HEADER_KEYS)}")
+    if header.get("split", "train") not in SPLITS:
+        raise InputError("the split must be train, dev or test")
     fields = {"patient_id": note_id} | {
         name: header[key] for key, name in _HEADER_FIELDS.items() if key in header
     }
     split = [(mark, mark.label.split()) for mark in marks]
+    for mark, _ in split:
+        check_span(text, mark.start, mark.end)
     of_times = [(mark, words) for mark, words in split if words and words[0] in TimeClass.__members__]
     of_events = [(mark, words) for mark, words in split if not words or words[0] not in TimeClass.__members__]
 
@@ -60,6 +70,8 @@ def labelled_note(note_id: str, header: Mapping[str, str], text: str, marks: Ite
     for node, (mark, words) in enumerate(of_times, len(events)):
         if len(words) != 3:
             raise InputError(f"the time at character {mark.start} needs a class, an id and a value")
+        if not _VALUE.fullmatch(words[2]):
+            raise InputError(f"the time at character {mark.start} needs a value such as 2019-03, P3W or ?")
         _name(nodes, words[1], node)
         times.append(
             LabelledTime(mark.start, mark.end, TimeClass[words[0]], None if words[2] == "?" else words[2])

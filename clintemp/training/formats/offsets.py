@@ -1,4 +1,4 @@
-"""Our labels on outside text: JSON Lines of marks by offset, with a hash of the text and none of its words."""
+"""Our labels on outside text: JSON Lines of marks by offset, with the text's hash and none of its words."""
 
 import json
 from collections.abc import Iterator
@@ -18,11 +18,14 @@ def read_offsets(content: str, source: str) -> Iterator[LabelledNote]:
             record = json.loads(line)
             text = outside_records(record["header"]["corpus"])[record["note_id"]]["text"]
             if text_hash(text) != record["text_hash"]:
-                raise InputError("the outside text is not the one that was labelled")
-            yield labelled_note(record["note_id"], record["header"], text, map(Mark._make, record["marks"]))
+                raise InputError("the outside text is not the one that was labelled: check CLINTEMP_CORPORA.")
+            header = record["header"]
+            if not all(isinstance(value, str) for value in header.values()):
+                raise InputError("the header's values must be strings.")
+            yield labelled_note(record["note_id"], header, text, map(Mark._make, record["marks"]))
         except InputError as error:
             raise InputError(f"{source}, line {number}: {error}") from None
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise InputError(
                 f"{source}, line {number}: not a record of labels on a known outside note."
             ) from None
