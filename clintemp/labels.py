@@ -58,7 +58,7 @@ class TimeClass(Label):
 class Direction(LowerCaseLabel):
     """Where a time lies from the note's date. It settles a missing year, and "in 2 weeks"."""
 
-    PAST, PRESENT, FUTURE = range(3)
+    PAST, PRESENT, FUTURE, UNSURE = range(4)
 
 
 class Relation(Label):

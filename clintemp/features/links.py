@@ -6,19 +6,26 @@ from functools import cached_property
 
 import numpy as np
 
-from clintemp.arrays import Array, last_at_or_before, ranges, run_starts, shift, take
+from clintemp.arrays import Array, first_at_or_after, last_at_or_before, ranges, run_starts, take
 from clintemp.batch import Batch
 from clintemp.features import parse
 from clintemp.features.blocks import AnyBlock, Block, Features, bag, bucket, day_bucket
 from clintemp.features.clauses import clauses_of
 from clintemp.features.notes import note_class
-from clintemp.hashing import join
+from clintemp.hashing import code, join
 from clintemp.labels import EventType, Kind, Section, Tag, TimeClass
 from clintemp.mentions import Events, Times
 
 _TIMES_EACH_SIDE = 3
 _NEIGHBOURS = 3
 _BETWEEN_TOKENS = 10
+_WORKUPS = (
+    "exam examination evaluation workup work-up tests investigations studies labs laboratories results "
+    "presentation admission arrival follow-up followup"
+)
+_OPERATIONS = "surgery operation procedure biopsy autopsy repair resection exploration operated"
+_SURGICAL = np.array([code(ending) for ending in ("tomy", "asty", "copy", "aphy")], dtype=np.uint32)
+_REPORT_SECTIONS = [Section.PROCEDURE, Section.FINDINGS, Section.EXAM, Section.ASSESSMENT]
 _STEP_WORDS = "then subsequently later thereafter afterwards eventually finally next following after since"
 
 
@@ -86,6 +93,8 @@ class Pairs:
     nodes: Nodes
     left: Array
     right: Array
+    reasons: Array
+    """A bit for each rule that proposed the pair."""
 
     def __len__(self) -> int:
         return len(self.left)
@@ -113,9 +122,11 @@ class Pairs:
 def _pairs(nodes: Nodes, candidates: list[tuple[Array, Array]]) -> Pairs:
     one, other = (np.concatenate(side) for side in zip(*candidates, strict=True))
     swap = nodes.first[one] > nodes.first[other]
-    keys = np.sort(np.where(swap, other, one) << 32 | np.where(swap, one, other))
-    keys = keys[run_starts(keys)]
-    return Pairs(nodes, keys >> 32, keys & 0xFFFFFFFF)
+    rule = np.repeat(np.arange(len(candidates)), [len(side) for side, _ in candidates])
+    keys = np.sort(np.where(swap, other, one) << 36 | np.where(swap, one, other) << 8 | rule)
+    first = np.flatnonzero(run_starts(keys >> 8))
+    reasons = np.bitwise_or.reduceat(1 << (keys & 0xFF), first)
+    return Pairs(nodes, keys[first] >> 36, keys[first] >> 8 & 0xFFFFFFF, reasons)
 
 
 def time_pairs(nodes: Nodes) -> Pairs:
@@ -136,6 +147,13 @@ def time_pairs(nodes: Nodes) -> Pairs:
     return _pairs(nodes, [(event, len(events) + linkable[time]), (later_event, len(events) + dates[date])])
 
 
+def _first_of_each(chosen: Array, group: Array) -> Array:
+    at = np.flatnonzero(chosen)
+    first = np.zeros(len(chosen), dtype=bool)
+    first[at[run_starts(group[at])]] = True
+    return first
+
+
 def event_pairs(nodes: Nodes) -> Pairs:
     """Each event with its neighbours, and with the earlier events that are likely to contain it."""
     batch, events = nodes.batch, nodes.events
@@ -144,25 +162,30 @@ def event_pairs(nodes: Nodes) -> Pairs:
     opener = last_at_or_before(run_starts(sentence))
     candidates = [ranges(np.maximum(index - _NEIGHBOURS, opener), index)]
 
-    test = events.kind == Kind.TEST
+    test, note = events.kind == Kind.TEST, batch.tokens.note[events.first]
     reports = events.event_type == EventType.EVIDENTIAL
-    reported = (test & shift(reports, 1) & (shift(sentence, 1) == sentence)) | (
-        batch.tokens.among("exam examination evaluation workup work-up tests investigations studies")[
-            events.last
-        ]
+    opens = opener == index
+    # The first test of a sentence that reports something, as in "CT of the chest with contrast showed".
+    next_report = np.minimum(first_at_or_after(reports), len(events) - 1)
+    reported = test & reports[next_report] & (sentence[next_report] == sentence)
+    workup = batch.tokens.among(_WORKUPS)[events.last]
+    operation = batch.tokens.among(_OPERATIONS)[events.last] | np.isin(
+        batch.of_tokens("suffix4")[events.last], _SURGICAL
     )
-    first_of_sentence = opener == index
-    operation = (events.kind == Kind.TREATMENT) & (batch.section[events.first] == Section.PROCEDURE)
-    note = batch.tokens.note[events.first]
-    listed = np.flatnonzero(operation)
-    main_operation = np.zeros(len(events), dtype=bool)
-    main_operation[listed[run_starts(note[listed])]] = True
+    where = batch.sections.section[events.first]
+    reporting = np.isin(where, _REPORT_SECTIONS)
+    named = (operation | (events.kind == Kind.TREATMENT)) & (where == Section.PROCEDURE)
+    in_report = np.where(reporting, note, -1 - index)
     for container, earlier_than, scope in (
-        (first_of_sentence, index, sentence),
+        (opens, index, sentence),
         (test, index, sentence),
-        (reported, index, section),
-        (test & first_of_sentence, opener, section),
-        (main_operation, index, np.where(batch.section[events.first] == Section.PROCEDURE, note, -1 - index)),
+        (_first_of_each(reported, sentence), index, section),
+        (workup, index, section),
+        (test & opens, opener, section),
+        (opens, opener, section),
+        (operation, index, batch.paragraph[events.first]),
+        (_first_of_each(named, note), index, in_report),
+        (_first_of_each(test & reporting, note), index, in_report),
     ):
         other = take(last_at_or_before(container), earlier_than - 1, -1)
         valid = (other >= 0) & (scope[other] == scope)
@@ -199,6 +222,13 @@ def _base(pairs: Pairs, window: int) -> Iterator[AnyBlock]:
     yield Block(
         [
             ("sentences", join(sorts, apart)),
+            ("reasons", join(pairs.reasons, apart > 0)),
+            ("reasons+sorts", join(pairs.reasons, sorts, apart > 0)),
+            ("reasons+left word", join(pairs.reasons, nodes.word[pairs.left], apart > 0)),
+            (
+                "reasons+section",
+                join(pairs.reasons, batch.section[stop], note_class(batch)[batch.tokens.note[stop]]),
+            ),
             ("distance", join(sorts, apart > 0, bucket(stop - start))),
             ("events between", join(sorts, apart > 0, pairs.between("events", 5))),
             ("dates between", join(sorts, apart > 0, pairs.between("dates", 2), opening[pairs.left] < 3)),

@@ -8,7 +8,7 @@ from clintemp.arrays import Array, ranges, shift
 from clintemp.batch import Batch
 from clintemp.features.mentions import MENTION_FEATURES, InBatch
 from clintemp.features.tokens import SPAN_FEATURES
-from clintemp.labels import TimeClass
+from clintemp.labels import Direction, TimeClass
 from clintemp.mentions import Events, Spans, Times
 from clintemp.models.chains import Chains
 from clintemp.models.model import Model
@@ -20,6 +20,7 @@ from clintemp.times.spans import CharSpans, mend_time_spans
 OUTSIDE, BEGIN, INSIDE = range(3)
 EVENT_THRESHOLD = 0.42
 """Under a half, as the best F1 is: chosen on the dev notes."""
+_SURE_OF_DIRECTION = 0.7
 
 
 class SpanScores(NamedTuple):
@@ -62,7 +63,9 @@ def read_times(batch: Batch, model: Model, found: CharSpans, day_first: bool) ->
     spans = Spans(*batch.tokens.covering(*found))
     scorer = model.scorer("time_class", "direction")
     scores = scorer(MENTION_FEATURES, InBatch(batch, spans), len(spans))
-    classes, directions = (scorer.best(task, scores[task]) for task in ("time_class", "direction"))
+    classes = scorer.best("time_class", scores["time_class"])
+    odds = scorer.probabilities("direction", scores["direction"], len(Direction))
+    directions = np.where(odds.max(axis=1) >= _SURE_OF_DIRECTION, odds.argmax(axis=1), Direction.UNSURE)
     classes, values = resolve_times(batch, found, spans.first, classes, directions, day_first)
     return Times(spans.first, spans.last, found.start, found.end, classes, values)
 

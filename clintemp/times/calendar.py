@@ -10,7 +10,8 @@ from clintemp.times.expressions import Amount, Calendar, Decade, Period, Range, 
 
 _CENTURY_PIVOT = date(2039, 1, 1)
 """Stands in for the note's date to choose a century when there is none, since nothing may depend on today."""
-_NEARBY_DAYS = 10
+_NEARBY_DAYS = {Direction.PAST: 10, Direction.FUTURE: 10, Direction.UNSURE: 45, Direction.PRESENT: 366}
+"""A day this close to the note is meant as such, whatever the tense seems to be."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +89,10 @@ def place_calendar(written: Calendar, today: date | None, direction: Direction) 
     if today is None:
         day = f"-{written.day:02}" if written.day else ""
         return Placed(f"XXXX-{written.season or f'{written.month:02}'}{day}") if written.month else UNKNOWN
-    if written.year_step is not None:
-        return replace(_in_year(written, today.year + written.year_step), is_relative=True)
+    # "This summer" is this year's. "This winter" and "this January" may be either side of the new year.
+    year_step = 0 if written.step == 0 and 3 <= (written.month or 0) <= 10 else written.year_step
+    if year_step is not None:
+        return replace(_in_year(written, today.year + year_step), is_relative=True)
     if written.month is None:
         nearby = [add_months(today, step) for step in (-1, 0, 1)]
         options = [_in_year(replace(written, month=day.month), day.year) for day in nearby]
@@ -110,8 +113,9 @@ def _choose(options: list[Placed], written: Calendar, today: date, direction: Di
         fitting = [one for _, last, one in spans if last < today][-1:]
     elif written.step == 1:
         fitting = [one for first, _, one in spans if first > today][:1]
-    # A day this close to the note is meant as such, whatever the tense seems to be.
-    elif (written.day and gap <= _NEARBY_DAYS and written.month) or direction == Direction.PRESENT:
+    elif direction == Direction.PRESENT or (
+        written.month and gap <= _NEARBY_DAYS[direction] and (written.day or not gap)
+    ):
         fitting = [nearest]
     elif direction == Direction.FUTURE:
         fitting = [one for _, last, one in spans if last >= today][:1]
@@ -149,6 +153,8 @@ def place_decade(written: Decade) -> Placed:
 
 
 def place_weekday(written: Weekday, today: date, direction: Direction) -> Placed:
+    if written.step is None and direction == Direction.UNSURE:
+        return UNKNOWN
     back = (today.weekday() - written.day) % 7
     if written.step == 1 or (written.step != -1 and direction == Direction.FUTURE):
         first = last = today + timedelta(7 - back)

@@ -83,6 +83,8 @@ class Amount:
     unit: Unit
     sign: int = 0
     anchor: Anchor = Anchor.UNSTATED
+    up_to: bool = False
+    """Any time as far as that: "the next two weeks"."""
     vague: bool = False
     """No number is written: "a few days"."""
 
@@ -93,6 +95,11 @@ class CountedDay:
 
     number: int
     anchor: Anchor
+
+
+@dataclass(frozen=True, slots=True)
+class Then:
+    """ "That time": the date last told, whatever its precision."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +132,7 @@ Expression = (
     | Period
     | Amount
     | CountedDay
+    | Then
     | Clock
     | Frequency
     | Reference

@@ -18,6 +18,7 @@ from clintemp.times.expressions import (
     Range,
     Redacted,
     Reference,
+    Then,
     Unit,
     Weekday,
 )
@@ -34,7 +35,9 @@ _LEAD = re.compile(
     rf"^(?:(?:on|in|at(?! least)|for|x|since|by|during|within|the|{_HEDGE})(?:\b|(?<=[~x]))\s*)+"
 )
 _CLOCK_PART = re.compile(
-    rf"(?:,? (?:at |@ ?)?|t)(?:{p.CLOCK}|{p.PART_OF_DAY})$|^{p.CLOCK},? (?:on )?|^{p.PART_OF_DAY} of "
+    rf"(?:,? (?:at |@ ?)?|t)(?:{p.CLOCK}|{p.PART_OF_DAY})$"
+    rf"|(?<=[a-z]) at \d\d?$| at [0-2]\d[0-5]\d$|(?<=/\d\d) [0-2]\d[0-5]\d$|(?<=/\d{{4}}) [0-2]\d[0-5]\d$"
+    rf"|^(?:{p.CLOCK}|[0-2]\d[0-5]\d),? (?:on )?|^(?:early |late )?{p.PART_OF_DAY} (?:hours )?of (?:the )?"
 )
 _WEEKDAY_PART = re.compile(rf"^{p.WEEKDAY}\.?,? (?:the )?(?=\d|{p.MONTH})")
 _REDACTED = re.compile(r"__|\bmm/dd|\bxx+\b|dd/mm|yyyy|\*\*|month \(only\)|date range|year \(\d")
@@ -59,11 +62,11 @@ _CALENDARS = [
         rf"{_PART}{_STEP}(?P<season>{p.any_of(p.SEASONS)}){_OF_YEAR}",
         rf"{_STEP}(?P<holiday>{p.any_of(p.HOLIDAYS)}){_OF_YEAR}",
         rf"{_PART}(?:year )?{_YEAR}",
-        r"(?P<day>\d\d?)(?:st|nd|rd|th)",
+        r"(?P<day>\d\d?)(?:st|nd|rd|th)(?: of (?:the|this) month)?",
     )
 ]
 _PARTS = {"beginning": "early", "start": "early", "middle": "mid", "end": "late"}
-_RANGE_MARK = re.compile(r" ?[-–] ?| (?:to|through|thru|until|and|or) ")
+_RANGE_MARK = re.compile(r" ?[-–] ?|/(?=\d{4}$)| (?:to|through|thru|until|and|or) ")
 _DECADE = re.compile(r"(?:(?:early|mid|late)[- ])?((?:19|20|21)\d0|'\d0)'?s")
 
 _COUNT = rf"{p.NUMBER}|an?|(?:a )?{p.any_of(p.VAGUE_COUNTS)}(?: of)?"
@@ -73,7 +76,7 @@ _AMOUNT = re.compile(
     rf"(?:(?: ?[-–] ?|[- ](?:to|or)[- ])(?P<high>{p.NUMBER}))?\+?[- ]?(?:more |additional |consecutive |further )?)?"
     rf"(?P<unit>{p.UNIT})(?P<and_half> and a half)?(?:'s?|s')?(?:[- ](?:time|period|long|course|duration|or so))?"
     r"(?:[- ](?P<tail>ago|back|prior|earlier|before|previously|pta|later|after|afterwards?|post|from now|from today"
-    r"|postop\w*|post-op\w*|thereafter))?"
+    r"|following|postop\w*|post-op\w*|thereafter))?"
 )
 _BRITISH = re.compile(r"(\d\d?)(?:-(\d\d?))?/(7|12|24|52)( ago)?")
 _TAILS = dict.fromkeys(("ago", "back"), (-1, Anchor.NOTE)) | dict.fromkeys(
@@ -88,7 +91,7 @@ _COUNTED_DAYS = [
     for names, anchor in (
         (rf"(?:pod|{_POSTOP} day)", Anchor.OPERATION),
         (r"(?:hd|hod|hospital day|day of hospitali[sz]ation)", Anchor.ADMISSION),
-        (r"(?:day|d)", Anchor.UNSTATED),
+        (r"(?:day|d|morning)", Anchor.UNSTATED),
     )
     for pattern in (
         rf"{names}[ -]?(?:#|no\.?|number)? ?(\d{{1,3}})",
@@ -102,6 +105,7 @@ _FIXED: list[tuple[re.Pattern[str], Expression]] = [
         (rf"(?:earlier |later |early )?(?:today(?:'s)?|tonight|this {p.PART_OF_DAY})", Period(Unit.DAY, 0)),
         (r"yesterday(?:'s)?|yest|last evening", Period(Unit.DAY, -1)),
         (r"last night|overnight|o/n", Period(Unit.DAY, -1, overnight=True)),
+        (r"that (?:time|point|visit|stage)|same time", Then()),
         (r"tomorrow|tmrw|tmr", Period(Unit.DAY, 1)),
         (r"day before yesterday", Period(Unit.DAY, -2)),
         (r"day after tomorrow", Period(Unit.DAY, 2)),
@@ -112,7 +116,7 @@ _FIXED: list[tuple[re.Pattern[str], Expression]] = [
         (rf"(?:next|following|subsequent) {_DAY_WORD}|{_DAY_WORD} after", Period(Unit.DAY, 1, Anchor.STORY)),
         (rf"(?:previous|prior) {_DAY_WORD}|{_DAY_WORD} (?:before|prior)", Period(Unit.DAY, -1, Anchor.STORY)),
         (
-            r"(?:right )?now|current(?:ly)?|present(?:ly| time)?|this (?:time|point(?: in time)?|stage)|moment",
+            r"(?:right )?now|current(?:ly)?|present(?:ly| time)?|this (?:time|point(?: (?:in|of) time)?|stage|moment)|moment",
             Reference("PRESENT_REF"),
         ),
         (
@@ -125,7 +129,7 @@ _FIXED: list[tuple[re.Pattern[str], Expression]] = [
 ]
 _PERIOD = re.compile(
     rf"(?:(?:earlier|later|early|late) )?(?P<step>last|this|next|current) (?P<unit>week(?:end)?|wk|month|mo|year|yr)"
-    rf"|(?:(?P<day_step>{p.STEP}) )?(?P<weekday>{p.WEEKDAY})\.?"
+    rf"|(?:(?P<day_step>{p.STEP}) )?(?P<weekday>{p.WEEKDAY})(?:\.|'s)?"
 )
 _EVERY = re.compile(
     rf"(?:every|each|q\.?|once (?:a|per|every)) ?(?P<count>other|\d{{1,3}})?(?:st|nd|rd|th)?[.-]? ?(?P<unit>{p.UNIT})\.?"
@@ -269,7 +273,9 @@ def _amount(text: str) -> Amount | None:
     sign, anchor = 0, Anchor.UNSTATED
     if tail := match["tail"]:
         sign, anchor = _TAILS.get(tail, (1, Anchor.OPERATION if "op" in tail else Anchor.STORY))
-    return Amount(min(low, high), max(low, high), unit, sign, anchor, vague)
+    elif p.STEPS.get(match["step"]):
+        sign, anchor = p.STEPS[match["step"]], Anchor.NOTE
+    return Amount(min(low, high), max(low, high), unit, sign, anchor, bool(sign and not tail), vague)
 
 
 def _frequency(text: str) -> Frequency | None:

@@ -27,6 +27,7 @@ HOLIDAYS = {
     "halloween": (10, 31),
 }
 HOLIDAYS |= {"new year's day": (1, 1), "new year's eve": (12, 31), "thanksgiving": (11, 0)}
+HOLIDAYS |= {"xmas": (12, 25), "new year's": (1, 1), "valentine's day": (2, 14)}
 
 UNITS = {
     form: unit
@@ -60,7 +61,7 @@ ORDINALS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)} | {"thirtiet
 VAGUE_COUNTS = {"couple": (2, 3), "few": (2, 6), "several": (2, 10), "some": (2, 12), "many": (3, 60)}
 
 STEPS = {"last": -1, "past": -1, "previous": -1, "this past": -1, "this": 0, "current": 0}
-STEPS |= {"next": 1, "coming": 1, "this coming": 1, "upcoming": 1}
+STEPS |= {"next": 1, "coming": 1, "this coming": 1, "upcoming": 1, "this upcoming": 1}
 
 FREQUENCIES = {
     form: value

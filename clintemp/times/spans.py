@@ -43,6 +43,7 @@ _DAY_WORDS = "yesterday today tomorrow tonight"
 _BARE_NUMBER = _compile(r"(?:\[\*\*)?[\d/.-]+(?:\*\*\])?")
 _NEVER = _compile(r"\d{5,}|\d+\.\d+|(?:the |his |her )?\d0'?s|\d{1,3}|\d{3}/\d+|\d+/\d{3}|[^\w_]+")
 _MEASURE = _compile(rf"\s?{p.MEASURE}")
+_DOSE = _compile(rf"[\d/.,-]+\s?(?!times){p.MEASURE}")
 _SCORE = _compile(p.SCORE)
 _AGE = _compile(r"[\s-]?(?:old\b|of age\b|(?:of )?gestation|pregnant\b)")
 _CLAUSE = _compile(r"\s(?:pain|strength|power|cultures|pulses|lymph)\b")
@@ -103,7 +104,9 @@ def _by_rule(batch: Batch, day_first: bool) -> list[tuple[int, int, int, int]]:
             unsure = "/" in match[0] and before.lower().endswith("from ")
             if (lead.search(before) and not unsure) or _YEAR_RANGE.fullmatch(match[0]):
                 found.append((note, start, match.end(), 2))
-    at = np.flatnonzero(tokens.among(_DAY_WORDS))
+    removed = tokens.among("___") & shift(tokens.among("on since until dated"), -1)
+    removed |= tokens.among("___") & shift(tokens.among(":"), -1) & shift(tokens.among("date birth dob"), -2)
+    at = np.flatnonzero(tokens.among(_DAY_WORDS) | removed)
     columns = (tokens.note[at].tolist(), tokens.start[at].tolist(), tokens.end[at].tolist())
     return found + [(note, start, end, 2) for note, start, end in zip(*columns, strict=True)]
 
@@ -118,7 +121,7 @@ def _with_placeholder(text: str, start: int, end: int) -> tuple[int, int]:
 
 
 def _is_quantity(text: str, start: int, end: int) -> bool:
-    if _NEVER.fullmatch(text, start, end) or _AGE.match(text, end):
+    if _NEVER.fullmatch(text, start, end) or _DOSE.fullmatch(text, start, end) or _AGE.match(text, end):
         return True
     if not _BARE_NUMBER.fullmatch(text, start, end):
         return False
