@@ -1,6 +1,6 @@
 """From an archive's files to the notes to annotate, with a reason for every record that is left out.
 
-    inputs = find_inputs(files, folders, open_file, options)      # once, at launch; checks each file
+    inputs = find_inputs(files, folders, open_file, options, encounter_files)  # once, at launch
     read_records(file, note_file.source, options, note_file.given) # for each of inputs.notes
     read_encounters(file, source, options)                         # for each of inputs.encounters
     settled = settle(records, encounters)                          # for each group of whole patients

@@ -7,9 +7,16 @@ from functools import lru_cache
 from typing import Any
 
 from clintemp.reading.columns import Row
+from clintemp.reading.markup import html_text, rtf_text
 from clintemp.reading.reasons import Reason
 
-_READERS: dict[str, Callable[[str], str]] = {"text/plain": str}
+_READERS: dict[str, Callable[[str], str]] = {
+    "text/plain": str,
+    "text/html": html_text,
+    "application/xhtml+xml": html_text,
+    "text/rtf": rtf_text,
+    "application/rtf": rtf_text,
+}
 """Best first."""
 
 
@@ -25,7 +32,8 @@ def read_attachments(attachments: Sequence[Any]) -> Row:
             texts = [read(_decode(data, charset)) for kind, charset, data in inline if kind == form]
         except UnicodeError:
             fault = fault or Reason.BAD_ENCODING
-        except (ValueError, TypeError, LookupError):
+        # The HTML parser reports a broken declaration with an assertion.
+        except (ValueError, TypeError, LookupError, OverflowError, AssertionError):
             fault = fault or Reason.BAD_ATTACHMENT
         else:
             if any(map(str.strip, texts)):
@@ -43,7 +51,8 @@ def read_attachments(attachments: Sequence[Any]) -> Row:
 def _content_type(header: str) -> tuple[str, str]:
     message = Message()
     message["Content-Type"] = header
-    return message.get_content_type(), message.get_content_charset("utf-8")
+    kind = message.get_content_type()
+    return kind, message.get_content_charset("cp1252" if kind.endswith("/rtf") else "utf-8")
 
 
 def _decode(data: Any, charset: str) -> str:

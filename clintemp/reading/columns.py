@@ -49,7 +49,10 @@ class Columns:
         self._names = {
             field: [name for name in map(plain, usual.split()) if name not in taken]
             for field, usual in USUAL_NAMES.items()
-        } | {field: [plain(name)] if name else [] for field, name in chosen.items()}
+        }
+        for field, name in chosen.items():
+            # The usual names stay, since the notes and the encounters may name a field differently.
+            self._names[field] = [plain(name), *self._names[field]] if name else []
         self.known = {name for names in self._names.values() for name in names}
 
     def locate(self, header: Sequence[str]) -> list[tuple[str, int]]:
@@ -66,6 +69,10 @@ class Columns:
     def fields(self, header: Sequence[str]) -> set[str]:
         return {field for field, _ in self.locate(header)}
 
+    def chosen_in(self, header: Sequence[str]) -> set[str]:
+        """The fields whose chosen column the header has."""
+        return {field for field, name in self.chosen.items() if plain(name) in map(plain, header)}
+
     def require(self, header: Sequence[str], fields: Sequence[str], source: str) -> None:
         located = self.locate(header)
         names = [plain(name) for name in header]
@@ -75,11 +82,14 @@ class Columns:
         present = {field for field, _ in located}
         for field in fields:
             if field not in present:
-                wanted = f"named {self.chosen[field]}" if self.chosen.get(field) else f"for {field}"
-                raise InputError(
-                    f"{source} has no column {wanted}: name one with --column {field}=NAME. "
-                    + self._describe(header)
-                )
+                raise self.missing(header, field, source)
+
+    def missing(self, header: Sequence[str], field: str, source: str) -> InputError:
+        wanted = f"named {self.chosen[field]}" if self.chosen.get(field) else f"for {field}"
+        mend = f"name one with --column {field}=NAME"
+        if field == "note_date":
+            mend += ", or give --column note_date= if the notes are undated"
+        return InputError(f"{source} has no column {wanted}: {mend}. {self._describe(header)}")
 
     def _describe(self, header: Sequence[str]) -> str:
         # In a file with no header the first row is a patient's record, which must not be shown.

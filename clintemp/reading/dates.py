@@ -37,7 +37,7 @@ class DateReader:
         self._fitting = self._swapped = self._either = 0
 
     def read(self, value: object, *, needs_century: bool = False) -> date | None:
-        """The day as written, in the value's own time zone. None if it names no day; ValueError if impossible.
+        """The day in the value's own time zone. None if it names no day; ValueError if it is impossible.
 
         With `needs_century`, as for a birth, a year of two digits gives None.
         """

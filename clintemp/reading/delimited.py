@@ -53,8 +53,10 @@ class Delimited:
             if cells and (cells[0].strip() or any(map(str.strip, cells))) and not self._is_header(cells):
                 yield cells
 
-    def records(self, ids: Sequence[int]) -> Iterator[list[str] | None]:
-        """Each record, as wide as the header; None for a malformed one. `ids` are the id columns.
+    def records(self, ids: Sequence[int], text: int) -> Iterator[tuple[list[str], bool]]:
+        """Each record's cells, and whether it is sound. `ids` and `text` are the positions of columns.
+
+        A malformed record gives the pieces of its first line if that starts as records do, and else none.
 
         A broken quote may have swallowed the records after it, so reading goes back to its second line and
         takes up again at the first that starts a sound record.
@@ -64,11 +66,15 @@ class Delimited:
             fits = cells is not None and len(cells) >= width and not any(map(str.strip, cells[width:]))
             if cells is not None and fits and (not lost or self._has_ids(cells, ids)):
                 lost = False
-                yield cells
+                yield cells, True
                 continue
+            pieces = self._taken[0].rstrip("\r\n").split(self._delimiter, width - 1)
+            pieces = [piece.strip('"') for piece in pieces]
             # While lost, a line that starts as records do is another broken record, not more of the last.
-            if not lost or self._has_ids(self._taken[0].split(self._delimiter), ids):
-                yield None
+            if len(pieces) > max([*ids, text]) and self._has_ids(pieces, ids):
+                yield pieces, False
+            elif not lost:
+                yield [], False
             lost = lost or cells is None or len(self._taken) > 1
             self._go_back()
 
@@ -94,7 +100,7 @@ class Delimited:
     def _unclosed(self) -> InputError:
         return InputError(
             f"{self._source}, line {self.line_number - len(self._taken) + 1}: a quote is never closed. "
-            'Copy the file again if it was cut short; else close the quote, and write a quote in a text as "".'
+            'Copy the file again if it was cut short; else close it, and write a quote in a text as "".'
         )
 
     def _unquoted(self) -> list[str] | None:
@@ -112,9 +118,7 @@ class Delimited:
 
     def _has_ids(self, cells: Sequence[str], ids: Sequence[int]) -> bool:
         """Whether the id cells hold single words, as the pieces of a sentence rarely do."""
-        return len(cells) >= len(self.header) and all(
-            " " not in (cells[at].strip() if self._padded else cells[at]) for at in ids
-        )
+        return all(" " not in (cells[at].strip() if self._padded else cells[at]) for at in ids)
 
 
 def _find_header(top: Sequence[str], known: Collection[str]) -> tuple[int, str, list[str]]:

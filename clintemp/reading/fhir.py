@@ -20,7 +20,7 @@ Resource = dict[str, Any]
 
 
 def notes(resources: Iterable[Resource | None]) -> Iterator[Row]:
-    for resource in resources:
+    for resource in _unbundled(resources):
         kind = _at(resource, "resourceType")
         if resource is None or not isinstance(kind, str):
             yield {"reason": Reason.MALFORMED}
@@ -31,7 +31,7 @@ def notes(resources: Iterable[Resource | None]) -> Iterator[Row]:
 
 
 def encounters(resources: Iterable[Resource | None]) -> Iterator[Row]:
-    for resource in resources:
+    for resource in _unbundled(resources):
         kind = _at(resource, "resourceType")
         if kind == "Patient":
             yield {"patient_id": _at(resource, "id"), "birth_date": _at(resource, "birthDate")}
@@ -42,6 +42,13 @@ def encounters(resources: Iterable[Resource | None]) -> Iterator[Row]:
                 "admission_date": _at(resource, "period.start") or _at(resource, "actualPeriod.start"),
                 "discharge_date": _at(resource, "period.end") or _at(resource, "actualPeriod.end"),
             }
+
+
+def _unbundled(resources: Iterable[Resource | None]) -> Iterator[Resource | None]:
+    for resource in resources:
+        yield from (
+            _all(resource, "entry.resource") if _at(resource, "resourceType") == "Bundle" else [resource]
+        )
 
 
 def _note(resource: Resource) -> Row:

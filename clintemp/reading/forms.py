@@ -17,6 +17,7 @@ from clintemp.reading.streams import first_bytes, read_lines
 
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 1 << 20
+_KEYS = ("note_id", "patient_id", "line", "version")
 _NULLS = ("NULL", "\\N")
 
 
@@ -79,8 +80,10 @@ def _object_rows(
 
 def _delimited_rows(table: Delimited, located: Sequence[tuple[str, int]]) -> Iterator[Row]:
     ids = [position for field, position in located if field in ("note_id", "patient_id")]
-    for cells in table.records(ids):
-        if cells is None:
-            yield {"reason": Reason.MALFORMED}
-        else:
-            yield {field: value for field, value in pick(located, cells).items() if value not in _NULLS}
+    text = dict(located).get("text", len(table.header) - 1)
+    # A broken text shifts the cells after it, but those before it still say whose record is lost.
+    keys = [(field, at) for field, at in located if field in _KEYS and at < text]
+    for cells, sound in table.records(ids, text):
+        row = pick(located if sound else keys, cells) if cells else {}
+        row = {field: value for field, value in row.items() if value not in _NULLS}
+        yield row if sound else row | {"reason": Reason.MALFORMED}

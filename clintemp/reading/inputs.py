@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from enum import Flag, auto
@@ -23,6 +23,8 @@ _TABLE_SUFFIX = re.compile(
 _NOT_DATA = re.compile(
     r"(?:^|/)(?:\.[^/]|~\$|__MACOSX/|_temporary/|_SUCCESS|(?:readme|license|sha256sums)\b)", re.I
 )
+_NAMED_LIKE_A_TABLE = re.compile(r"(?:manifest|metadata|index|hno_)[^/]*$", re.IGNORECASE)
+_TEXTS_TO_OPEN = 200
 
 
 class Role(Flag):
@@ -52,43 +54,56 @@ class Inputs:
 
 
 def find_inputs(
-    files: Sequence[str], folders: Mapping[str, Sequence[str]], open_file: Opener, options: ReadOptions
+    files: Sequence[str],
+    folders: Mapping[str, Sequence[str]],
+    open_file: Opener,
+    options: ReadOptions,
+    encounters: Sequence[str] = (),
 ) -> Inputs:
     """Sorts out and checks a run's inputs, reading only the start of each table.
 
     `files` were named by the user or matched by a glob. `folders` maps each folder that was named to the
-    full paths of all files under it, at any depth. Paths use "/". Give --encounters files to `check`.
+    full paths of all files under it, at any depth. `encounters` are the files of --encounters. Paths use "/".
     """
-    named = set(files)
-    listed = {path for paths in folders.values() for path in paths}
-    hidden = {
-        path for folder, paths in folders.items() for path in paths if _NOT_DATA.search(path[len(folder) :])
-    }
-    roles = {}
-    for source in sorted(named | listed):
-        is_data = _TABLE_SUFFIX.search(source) or text_files.SUFFIX.search(source)
-        if source not in named and (source in hidden or not is_data):
-            roles[source] = Role.IGNORED
-            continue
-        with open_file(source) as file:
-            roles[source] = classify(file, source, options, named=source in named)
-            check(file, source, options, roles[source])
+    named = set(files) - set(encounters)
+    listed = {path for folder, paths in folders.items() for path in _data_files(folder, paths)}
+    sources = sorted(named | listed - set(encounters))
+    roles = dict.fromkeys(filter(text_files.SUFFIX.search, sources), Role.ONE_NOTE)
+
+    def look_at(paths: Iterable[str]) -> None:
+        for path in paths:
+            with open_file(path) as file:
+                roles[path] = classify(file, path, options, named=path in named)
 
     def having(role: Role) -> list[str]:
-        return [source for source, found in roles.items() if role in found]
+        return [source for source in sources if role in roles[source]]
 
-    texts = having(Role.ONE_NOTE)
+    # Opening each of a million notes would hold up the launch, and tables are not filed among so many.
+    texts = list(roles)
+    sample = texts[:: len(texts) // _TEXTS_TO_OPEN + 1]
+    look_at({*sample, *filter(_NAMED_LIKE_A_TABLE.search, texts), *(set(sources) - set(texts))})
+    if len(sample) < len(texts) and any(Role.NOTES in roles[source] for source in sample):
+        look_at(texts)
+    texts, tables = having(Role.ONE_NOTE), having(Role.NOTES)
+    stays = sorted({*having(Role.ENCOUNTERS), *encounters})
+    manifests = having(Role.MANIFEST) if texts else []
+    if not tables and not texts:
+        # The likeliest cause is a table whose text column has an unusual name.
+        _check_all(sources, Role.NOTES, open_file, options)
+        raise InputError("The input holds no notes: give CSV, JSON Lines, Parquet, FHIR or .txt files.")
+    _check_chosen_columns(tables + manifests + stays, open_file, options)
+    _check_all(tables, Role.NOTES, open_file, options)
+    _check_all(stays, Role.ENCOUNTERS, open_file, options)
+
     given = _fields_from_paths(texts, named, folders)
-    for source in having(Role.MANIFEST) if texts else []:
+    for source in manifests:
         with open_file(source) as file:
-            table = open_form(file, source, options)
-            assert isinstance(table, Table)
-            for path, fields in text_files.read_manifest(table, source, options, texts):
+            for path, fields in text_files.read_manifest(file, source, options, texts):
                 given[path] |= fields
-    notes = [NoteFile(source, given.get(source)) for source in sorted(having(Role.NOTES) + texts)]
-    if not notes:
-        _explain_no_notes([source for source in roles if source not in hidden], open_file, options)
-    return Inputs(notes, having(Role.ENCOUNTERS), [source for source, role in roles.items() if not role])
+    notes = [NoteFile(source, given.get(source)) for source in sorted(tables + texts)]
+    return Inputs(
+        notes, stays, sorted(named.union(*folders.values()).difference(tables, texts, stays, manifests))
+    )
 
 
 def classify(file: BinaryIO, source: str, options: ReadOptions, *, named: bool = False) -> Role:
@@ -102,32 +117,78 @@ def classify(file: BinaryIO, source: str, options: ReadOptions, *, named: bool =
         if is_text:
             return Role.ONE_NOTE
         if not named and source.lower().endswith(".json"):
+            # Such as a bulk export's own manifest.
             return Role.IGNORED
         raise
     if isinstance(form, Resources):
-        notes = Role.NOTES if form.types & fhir.NOTE_TYPES else Role.IGNORED
-        return notes | (Role.ENCOUNTERS if form.types & fhir.ENCOUNTER_TYPES else Role.IGNORED)
+        return _role_of_resources(form.types, source)
     fields = Columns(options.columns).fields(form.header)
-    if is_text and not (fields & {"text", "file"} and len(fields) > 1):
-        return Role.ONE_NOTE
-    if "text" in fields:
+    # A line of a note can look like a header, so a .txt file needs more of one.
+    if "text" in fields and (not is_text or len(fields) > 2):
         return Role.NOTES
-    if "file" in fields and len(fields) > 1:
+    lists_files = "file" in fields and not fields.isdisjoint({"patient_id", "note_id", "note_date"})
+    if lists_files and (not is_text or _NAMED_LIKE_A_TABLE.search(source)):
         return Role.MANIFEST
-    usual = fields | Columns({}).fields(form.header)
-    if "patient_id" in usual and "note_date" not in usual:
-        is_stays = {"encounter_id", "admission_date"} <= usual
-        if is_stays or ("birth_date" in usual and not usual & {"encounter_id", "admission_date"}):
-            return Role.ENCOUNTERS
+    if is_text:
+        return Role.ONE_NOTE
+    of_stay = fields & {"encounter_id", "admission_date"}
+    is_births = "birth_date" in fields and not of_stay
+    if "patient_id" in fields and "note_date" not in fields and (len(of_stay) == 2 or is_births):
+        return Role.ENCOUNTERS
     return Role.NOTES if named and form.header else Role.IGNORED
 
 
 def check(file: BinaryIO, source: str, options: ReadOptions, role: Role = Role.NOTES) -> None:
     """Raises InputError if the file's form, columns, encoding or dates are wrong, reading only its start."""
-    if Role.NOTES in role:
-        next(read_records(file, source, options), None)
-    if Role.ENCOUNTERS in role:
+    form = open_form(file, source, options)
+    if isinstance(form, Resources):
+        if role == Role.ENCOUNTERS and role not in _role_of_resources(form.types, source):
+            raise InputError(f"{source} holds no Encounter or Patient resources: give the file that does.")
+    elif role == Role.ENCOUNTERS:
         next(read_encounters(file, source, options), None)
+    elif form.header:
+        next(read_records(file, source, options), None)
+
+
+def _role_of_resources(types: set[str], source: str) -> Role:
+    """Only a bulk export's file, which is named after its one type, is sure to go on as it starts."""
+    if len(types) > 1 or "Bundle" in types or min(types).lower() not in posixpath.basename(source).lower():
+        return Role.NOTES | Role.ENCOUNTERS
+    if types & fhir.NOTE_TYPES:
+        return Role.NOTES
+    return Role.ENCOUNTERS if types & fhir.ENCOUNTER_TYPES else Role.IGNORED
+
+
+def _data_files(folder: str, paths: Sequence[str]) -> list[str]:
+    # An earlier run's `texts` table would pass for notes.
+    runs = tuple(path.removesuffix("run.json") for path in paths if "/run.json" in path[len(folder) + 1 :])
+    return [
+        path
+        for path in paths
+        if (_TABLE_SUFFIX.search(path) or text_files.SUFFIX.search(path))
+        and not (_NOT_DATA.search(path[len(folder) :]) or path.startswith(runs))
+    ]
+
+
+def _check_all(sources: Iterable[str], role: Role, open_file: Opener, options: ReadOptions) -> None:
+    for source in sources:
+        with open_file(source) as file:
+            check(file, source, options, role)
+
+
+def _check_chosen_columns(sources: Sequence[str], open_file: Opener, options: ReadOptions) -> None:
+    """A --column that fits no table is a slip, which would cost every note that field."""
+    columns, first = Columns(options.columns), None
+    unseen = {field for field, name in options.columns.items() if name}
+    for source in sources:
+        if not unseen:
+            return
+        with open_file(source) as file:
+            if isinstance(form := open_form(file, source, options), Table):
+                first = first or (source, form.header)
+                unseen -= columns.chosen_in(form.header)
+    if unseen and first:
+        raise columns.missing(first[1], min(unseen), first[0])
 
 
 def _fields_from_paths(
@@ -139,11 +200,3 @@ def _fields_from_paths(
     shared = posixpath.commonprefix([*starts, *(wanted & named)])
     root = shared[: shared.rfind("/") + 1]
     return {source: text_files.fields_from_path(source[len(root) :]) for source in texts}
-
-
-def _explain_no_notes(sources: Sequence[str], open_file: Opener, options: ReadOptions) -> None:
-    # The likeliest cause is a table whose text column has an unusual name.
-    for source in filter(_TABLE_SUFFIX.search, sources):
-        with open_file(source) as file:
-            check(file, source, options)
-    raise InputError("The input holds no notes: give CSV, JSON Lines, Parquet, FHIR NDJSON or .txt files.")

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from clintemp.errors import InputError
 from clintemp.reading.columns import Row, pick
+from clintemp.reading.streams import refuse_bomb
 
 MARK = b"PAR1"
 _BATCH_ROWS = 64
@@ -21,6 +22,7 @@ class Parquet:
         with self._reading():
             # With a buffer, a row group is read in pieces rather than whole.
             self._file = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        self._refuse_bomb()
         self.header: list[str] = self._file.schema_arrow.names
 
     def rows(self, located: Sequence[tuple[str, int]]) -> Iterator[Row]:
@@ -30,6 +32,12 @@ class Parquet:
             for batch in self._file.iter_batches(_BATCH_ROWS, columns=sorted(set(names)), use_threads=False):
                 for values in zip(*(_values(batch[name]) for name in names), strict=True):
                     yield pick(in_order, values)
+
+    def _refuse_bomb(self) -> None:
+        layout = self._file.metadata
+        for group in map(layout.row_group, range(layout.num_row_groups)):
+            for column in map(group.column, range(group.num_columns)):
+                refuse_bomb(self._source, column.total_compressed_size, column.total_uncompressed_size)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

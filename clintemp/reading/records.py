@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import BinaryIO
 
 import pyarrow as pa
 
-from clintemp.errors import InputError
 from clintemp.reading import fhir
 from clintemp.reading.cleaning import clean_encounter, clean_record
 from clintemp.reading.columns import Columns, Row
@@ -55,10 +53,11 @@ ENCOUNTERS = pa.schema(
 )
 """A stay, or with no encounter_id only a birth date. patient_id is never null."""
 
-_OF_NOTES_ALONE = ("note_date", "note_type", "withdrawn", "line", "version")
 _BATCH_ROWS = 8192
 _BATCH_CHARACTERS = 4 * 1024 * 1024
-_NAMED_LIKE_A_DATE = re.compile(r"date|time|dttm|(?:\b|_)(?:dt|dos|day|on|at|when)(?:\b|_)", re.IGNORECASE)
+_NAMED_LIKE_A_DATE = re.compile(
+    r"date|time|dttm|written|created|signed|authored|(?:\b|_)(?:dt|dos|day|on|at|when)(?:\b|_)", re.IGNORECASE
+)
 
 
 def read_records(
@@ -88,16 +87,10 @@ def read_encounters(file: BinaryIO, source: str, options: ReadOptions) -> Iterat
     dates = DateReader(source, options.day_first, options.month_first)
     form = open_form(file, source, options)
     if isinstance(form, Resources):
-        if not form.types & fhir.ENCOUNTER_TYPES:
-            raise InputError(f"{source} holds no Encounter or Patient resources: give the file that does.")
         rows = fhir.encounters(form.objects)
     else:
-        # --column is first of all for the notes, so here it holds only where this file has that column.
         columns = Columns(options.columns)
         present = columns.fields(form.header)
-        chosen = {field: name for field, name in options.columns.items() if field in present}
-        if chosen != options.columns:
-            return read_encounters(file, source, replace(options, columns=chosen))
         births_only = "birth_date" in present and not present & {"encounter_id", "admission_date"}
         needed = ["patient_id"] if births_only else ["patient_id", "encounter_id", "admission_date"]
         columns.require(form.header, needed, source)
@@ -107,12 +100,11 @@ def read_encounters(file: BinaryIO, source: str, options: ReadOptions) -> Iterat
 
 def _note_rows(table: Table, source: str, options: ReadOptions) -> Iterator[Row]:
     columns = Columns(options.columns)
-    chosen = [field for field, name in options.columns.items() if name and field in _OF_NOTES_ALONE]
-    columns.require(table.header, [*chosen, "text", "patient_id", "note_id"], source)
+    columns.require(table.header, ["text", "patient_id", "note_id"], source)
     used = {position for _, position in columns.locate(table.header)}
     unused = [name for position, name in enumerate(table.header) if position not in used]
     # Notes may be undated, but not because their date's column has an unusual name.
-    if "note_date" not in options.columns and any(map(_NAMED_LIKE_A_DATE.search, unused)):
+    if options.columns.get("note_date", any(map(_NAMED_LIKE_A_DATE.search, unused))):
         columns.require(table.header, ["note_date"], source)
     return table.rows
 

@@ -96,7 +96,9 @@ def _keep_one(same: Sequence[Row]) -> Row | None:
         # A later export withdraws the copy in an earlier one, but not a corrected text.
         leave_out([row for row in same if is_usable(row) and row["text"] in withdrawn], Reason.WITHDRAWN)
     usable = [row for row in same if is_usable(row)]
-    if any(row["text"] != usable[0]["text"] for row in usable[1:]):
+    # A text is no less a rival for having an impossible date.
+    misdated = [row for row in same if row["reason"] == Reason.INVALID_DATE and row["line"] is None]
+    if usable and any(row["text"] != usable[0]["text"] for row in usable + misdated):
         leave_out(usable, Reason.CONFLICTING_DUPLICATE)
         return None
     leave_out(usable[1:], Reason.DUPLICATE)

@@ -28,7 +28,7 @@ class Stays:
                 self._stays[_key(row)].add(_stay(row))
 
     def attach(self, record: Row) -> Row:
-        """The record with its dates completed, its `admission_source`, and a flag for any that is unusable."""
+        """The record with its dates completed, its `admission_source`, and a flag for an unusable one."""
         (admission, discharge), origin, flag = _stay(record), AdmissionSource.INPUT, None
         if record["encounter_id"] and not (admission and discharge):
             (began, ended), flag = self._listed(_key(record))

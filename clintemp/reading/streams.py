@@ -44,13 +44,17 @@ class _Content(io.RawIOBase):
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise InputError(f"{self._source} is a truncated or damaged gzip file: copy it again.") from None
         self._size += len(block)
-        if self._size > _FREE_INFLATION_BYTES and self._size > MAX_INFLATION * self._file.tell():
-            raise InputError(
-                f"{self._source} inflates to over {MAX_INFLATION} times its size, which notes never do: "
-                "check the file, and unpack it first if it is sound."
-            )
+        refuse_bomb(self._source, self._file.tell(), self._size)
         buffer[: len(block)] = block
         return len(block)
+
+
+def refuse_bomb(source: str, stored: int, inflated: int) -> None:
+    if inflated > max(_FREE_INFLATION_BYTES, MAX_INFLATION * stored):
+        raise InputError(
+            f"{source} inflates to over {MAX_INFLATION} times its size, which notes never do: "
+            "check the file and, if it is sound, give it uncompressed."
+        )
 
 
 def first_bytes(file: BinaryIO) -> bytes:

@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import BinaryIO
 
 from clintemp.errors import InputError
@@ -11,7 +10,7 @@ from clintemp.note import MAX_NOTE_BYTES
 from clintemp.reading.cleaning import label
 from clintemp.reading.columns import Columns, Row
 from clintemp.reading.dates import DateReader
-from clintemp.reading.forms import Table
+from clintemp.reading.forms import Table, open_form
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
 from clintemp.reading.streams import open_text
@@ -45,9 +44,11 @@ def fields_from_path(relative: str) -> dict[str, str]:
 
 
 def read_manifest(
-    table: Table, source: str, options: ReadOptions, files: Sequence[str]
+    file: BinaryIO, source: str, options: ReadOptions, files: Sequence[str]
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Each file that the manifest lists, with its fields. `files` are all the text files."""
+    table = open_form(file, source, options)
+    assert isinstance(table, Table)
     Columns(options.columns).require(table.header, ["file"], source)
     folder = posixpath.dirname(source)
     by_name: dict[str, list[str]] = {}
@@ -66,7 +67,9 @@ def read_manifest(
         fields = {field: text for field, value in row.items() if (text := label(value))}
         for field in [field for field in fields if field.endswith("_date")]:
             # The order of day and month shows only in the manifest as a whole.
-            with suppress(ValueError):
+            try:
                 fields[field] = str(dates.read(fields[field], needs_century=field == "birth_date") or "")
+            except ValueError:
+                fields[field] = "invalid"
         yield found[0], fields
     dates.check_order()

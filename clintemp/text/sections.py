@@ -1,6 +1,5 @@
 """Sections, from the headings of `headings.csv` and a site's own."""
 
-import csv
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -12,6 +11,7 @@ import numpy as np
 from clintemp.arrays import Array, first_at_or_after, last_at_or_before, run_starts, shift
 from clintemp.errors import InputError
 from clintemp.labels import Section
+from clintemp.reading.small_tables import read_small_table
 from clintemp.text.phrases import Matches, PhraseIndex, word_codes
 from clintemp.text.tokens import Gap, Tokens
 from clintemp.text.words import Shape
@@ -122,16 +122,10 @@ def _follow(mark: Array, inline: Array) -> Array:
 
 
 def _read(path: Path) -> dict[str, int]:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = [[cell.strip().lower() for cell in row] for row in csv.reader(file)]
-    except (OSError, UnicodeDecodeError, csv.Error):
-        raise InputError(f"Can't read the headings file {path}: give a CSV file saved as UTF-8.") from None
     sections = {}
-    for line, row in enumerate(rows, 1):
-        if not any(row) or row[:2] == ["heading", "section"]:
-            continue
-        if len(row) < 2 or row[1] not in _NAMES:
+    for line, row in read_small_table(path, ["heading", "section"]):
+        heading, section = row["heading"].lower().rstrip(": "), "_".join(row["section"].lower().split())
+        if not heading or section not in _NAMES:
             raise InputError(f"{path}, line {line}: write heading,section with one of {', '.join(_NAMES)}.")
-        sections[row[0].rstrip(": ")] = _NAMES[row[1]]
+        sections[heading] = _NAMES[section]
     return sections
