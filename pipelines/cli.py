@@ -6,10 +6,11 @@ import sys
 from collections.abc import Sequence
 
 from clintemp import InputError, __version__
-from pipelines.commands import annotate, evaluate
+from pipelines.commands import annotate, evaluate, train
 
 COMMANDS = {
     "annotate": annotate,
+    "train": train,
     "evaluate": evaluate,
 }
 """Each module has a docstring, add_arguments(parser) and main(args)."""

@@ -1,0 +1,55 @@
+"""Which tasks and labels a corpus can teach."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from threadpoolctl import threadpool_limits
+
+from clintemp.errors import InputError
+from clintemp.labels import EVENT_ATTRIBUTES, Label, TimeClass
+from clintemp.models.model import Model
+from clintemp.training.corpus import LabelledNote
+from clintemp.training.recipes import Recipe
+from clintemp.training.train import TASKS, train
+
+_LABELS: dict[str, type[Label]] = {**EVENT_ATTRIBUTES, "time_class": TimeClass}
+
+
+def unseen_labels(notes: Sequence[LabelledNote], task: str) -> list[str]:
+    """The labels that a model trained on these notes could never give."""
+    if task not in _LABELS:
+        return []
+    seen = {
+        label
+        for note in notes
+        if task in note.tasks
+        for label in (
+            [time.time_class for time in note.times]
+            if task == "time_class"
+            else [event.attributes.get(task) for event in note.events]
+        )
+    }
+    return [name for label, name in enumerate(_LABELS[task].names()) if label not in seen]
+
+
+def train_what_is_taught(
+    notes: Sequence[LabelledNote], base: Model, recipes: Mapping[str, Recipe], on_task: Callable[[str], None]
+) -> tuple[Model, list[str]]:
+    """The model, and the tasks that are new in it.
+
+    A task that has seen one label keeps the weights of `base`. It would give that label always, and so call
+    every denied illness real.
+    """
+    tasks = [
+        task
+        for task in TASKS
+        if task not in _LABELS or len(_LABELS[task]) - len(unseen_labels(notes, task)) > 1
+    ]
+    # With one thread, sums are taken in one order and every run gives the same bytes.
+    with threadpool_limits(1):
+        model = train(notes, base, recipes, tasks, on_task)
+    constant = {task: base.tasks[task] for task in tasks if len(model.tasks[task].labels) == 1}
+    model = Model(model.lexicon, {**model.tasks, **constant})
+    trained = [task for task in tasks if model.tasks[task] is not base.tasks[task]]
+    if not trained:
+        raise InputError("These notes have too few labels to learn any task from: label more.")
+    return model, trained
