@@ -6,9 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import run_starts
+from clintemp.arrays import Array, Days, last_at_or_before, run_starts, take
+from clintemp.labels import DateBasis, Kind, OrderBasis, Relation
 from clintemp.output import schemas
-from clintemp.output.tables import Annotations
+from clintemp.output.tables import Annotations, date_column, label_column
+from clintemp.timeline.copies import find_originals
+from clintemp.timeline.coreference import corefer, most_specific
+from clintemp.timeline.entries import combine
+from clintemp.timeline.kinship import Kinship
+from clintemp.timeline.order import put_in_order
+from clintemp.timeline.rows import read_mentions
+
+_SURE_LINK = 0.6
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,32 +27,77 @@ class Timelines:
     events: pa.Table
     """The rows given, in the order given, with `entry_id` filled in."""
     timeline: pa.Table
+    """By patient and position."""
     precedence: pa.Table
 
 
 def build_timelines(annotations: Annotations) -> Timelines:
-    """Takes all the notes of any number of patients, with rows in any order."""
+    """Takes all the notes of any number of patients, with rows in any order. Reads events and links alone."""
     events = annotations.events
-    rows = np.flatnonzero(pc.and_(events["affirmed"], pc.equal(events["event_type"], "N/A")).to_numpy())
-    keys = [(name, "ascending") for name in ("patient_id", "concept", "start_latest", "event_id")]
-    rows = rows[pc.sort_indices(events.take(rows), keys).to_numpy()]
-    kept = events.take(rows)
-    starts = run_starts(kept["patient_id"].to_numpy()) | run_starts(kept["concept"].to_numpy())
-    entry = np.full(len(events), -1)
-    entry[rows] = np.cumsum(starts) - 1
-    first = kept.filter(starts)
-    new_patient = run_starts(first["patient_id"].to_numpy())
+    mentions, concepts, names = read_mentions(events)
+    original = find_originals(mentions)
+    is_original = original == np.arange(len(mentions))
+    told, kinship = mentions.at(is_original), Kinship.of(concepts)
+    groups = corefer(told, kinship)
+    entry_of_row = np.full(len(events), -1)
+    entry_of_row[mentions.row] = groups.of[(np.cumsum(is_original) - 1)[original]]
+
+    first = groups.first()
+    # A link orders entries only through the notes that tell of their starts.
+    opening = np.full(len(events), -1)
+    entries = combine(told, groups)
+    opens = told.start_earliest <= entries.start_latest[groups.of]
+    opening[told.row[opens]] = groups.of[opens]
+    order = put_in_order(entries, *_stated_order(annotations, opening))
+
+    sequence = order.sequence[np.argsort(told.patient[first][order.sequence], kind="stable")]
+    first_row, named_row = told.row[first], told.row[most_specific(told, groups, kinship)][sequence]
+    ids = pc.binary_join_element_wise(events["event_id"].take(first_row), "entry", "-").combine_chunks()
+    entries = order.entries
     columns = {
-        "entry_id": first["event_id"],
-        "position": np.arange(len(first)) - np.flatnonzero(new_patient)[np.cumsum(new_patient) - 1],
-        "first_note_date": first["note_date"],
-        "mention_count": np.bincount(entry[rows]),
-        "conflict": np.zeros(len(first), dtype=bool),
+        "entry_id": ids.take(sequence),
+        "position": np.arange(len(sequence)) - last_at_or_before(run_starts(told.patient[first][sequence])),
+        "concept": names.take(named_row),
+        **{name: _dates(getattr(entries, name)[sequence]) for name in _BOUNDS},
+        "date_basis": label_column(DateBasis, entries.basis[sequence]),
+        "first_note_date": _dates(told.note_date[first][sequence]),
+        "mention_count": np.bincount(entry_of_row[mentions.row], minlength=groups.count)[sequence],
+        "conflict": entries.conflict[sequence],
     }
-    timeline = pa.table(
-        {name: columns[name] if name in columns else first[name] for name in schemas.TIMELINE.names},
-        schema=schemas.TIMELINE,
-    )
+    timeline = {
+        name: columns[name] if name in columns else events[name].take(named_row)
+        for name in schemas.TIMELINE.names
+    }
+    precedence = {
+        "patient_id": events["patient_id"].take(first_row[order.before]),
+        "before_id": ids.take(order.before),
+        "after_id": ids.take(order.after),
+        "basis": label_column(OrderBasis, np.full(len(order.before), OrderBasis.LINK)),
+    }
     at = events.schema.get_field_index("entry_id")
-    ids = first["event_id"].take(pa.array(entry, mask=entry < 0))
-    return Timelines(events.set_column(at, events.field(at), ids), timeline, schemas.PRECEDENCE.empty_table())
+    return Timelines(
+        events.set_column(at, events.field(at), ids.take(pa.array(entry_of_row, mask=entry_of_row < 0))),
+        pa.table(timeline, schema=schemas.TIMELINE),
+        pa.table(precedence, schema=schemas.PRECEDENCE),
+    )
+
+
+_BOUNDS = ("start_earliest", "start_latest", "end_earliest", "end_latest")
+
+
+def _dates(days: Days) -> pa.Array:
+    return date_column(np.where(np.isfinite(days), days, np.nan))
+
+
+def _stated_order(annotations: Annotations, entry_of_row: Array) -> tuple[Array, Array]:
+    links = annotations.links
+    links = links.filter(
+        (pc.field("relation") == Relation.BEFORE.name) & (pc.field("confidence") >= _SURE_LINK)
+    )
+    ids = annotations.events["event_id"]
+    linked = pa.chunked_array([*links["source_id"].chunks, *links["target_id"].chunks], pa.string())
+    rows = np.flatnonzero(pc.is_in(ids, linked.combine_chunks()).to_numpy())
+    found = pc.index_in(linked, ids.take(rows).combine_chunks()).fill_null(-1).to_numpy()
+    before, after = take(entry_of_row[rows], found, -1).reshape(2, -1)
+    both = (before >= 0) & (after >= 0)
+    return before[both], after[both]

@@ -1,0 +1,122 @@
+"""The mentions that make entries, read from the events table into arrays."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clintemp.arrays import Array, Days
+from clintemp.labels import Course, DateBasis, EventType, Kind, Label, Side, TimeBin
+
+MILESTONES = {
+    "admission": "admission admissions admitted readmission readmitted hospitalization hospitalisation "
+    "hospitalized hospitalised hospitalizations",
+    "discharge": "discharge discharged",
+    "transfer": "transfer transferred",
+    "death": "death died expired deceased dead",
+}
+"""Of kind `other`, these make entries, under these names. So does whatever the vocabulary lists."""
+_MILESTONE_OF = {word: name for name, words in MILESTONES.items() for word in words.split()}
+
+
+@dataclass(frozen=True, repr=False)
+class Mentions:
+    """In an order that depends only on each patient's own rows. Unbounded days are infinite."""
+
+    row: Array
+    """In the events table."""
+    patient: Array
+    note: Array
+    note_date: Days
+    concept: Array
+    """A position in `Concepts`."""
+    kind: Array
+    course: Array
+    side: Array
+    time_bin: Array
+    is_repeat: Array
+    sentence_hash: Array
+    time_hash: Array
+    start_earliest: Days
+    start_latest: Days
+    end_earliest: Days
+    end_latest: Days
+    basis: Array
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def at(self, index: Array) -> Self:
+        return type(self)(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    @property
+    def has_onset(self) -> Array:
+        """The note states when it began, where other mentions only imply it."""
+        return (self.basis <= DateBasis.AGE) & np.isfinite(self.start_earliest)
+
+
+@dataclass(frozen=True, repr=False)
+class Concepts:
+    names: list[str]
+    broader: list[str | None]
+
+
+def _labels(column: pa.ChunkedArray, labels: type[Label]) -> Array:
+    return pc.index_in(column, pa.array(labels.names())).fill_null(0).to_numpy()
+
+
+def _days(column: pa.ChunkedArray, unknown: float) -> Days:
+    return column.cast(pa.int32()).cast(pa.float64()).fill_null(unknown).to_numpy()
+
+
+def _ranks(column: pa.ChunkedArray) -> Array:
+    coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+    return pc.rank(coded.dictionary).to_numpy().astype(np.int64)[coded.indices.to_numpy()]
+
+
+def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts, pa.Array]:
+    """Also gives the name that each row of `events` would have as an entry."""
+    kind, course = _labels(events["kind"], Kind), _labels(events["course"], Course)
+    word = pc.index_in(events["concept"], pa.array(list(_MILESTONE_OF)))
+    milestone = pc.if_else(kind == Kind.OTHER, pa.array(list(_MILESTONE_OF.values())).take(word), None)
+    notable = (kind != Kind.OTHER) | (course != Course.UNKNOWN) | pc.is_valid(milestone).to_numpy()
+    is_verb = _labels(events["event_type"], EventType) != EventType.NA
+    row = np.flatnonzero(events["affirmed"].to_numpy() & notable & ~is_verb)
+
+    patient, note = _ranks(events["patient_id"].take(row)), _ranks(events["note_id"].take(row))
+    note_date = _days(events["note_date"], np.inf)[row]
+    order = np.lexsort((events["start_char"].to_numpy()[row], note, note_date, patient))
+    row = row[order]
+
+    names = pc.coalesce(milestone, events["concept"]).combine_chunks()
+    spelled = pc.binary_join_element_wise(names.take(row), events["broader"].take(row).fill_null(""), "|")
+    coded = spelled.combine_chunks().dictionary_encode()
+    concept = coded.indices.to_numpy().astype(np.int64)
+    example = np.zeros(len(coded.dictionary), dtype=np.int64)
+    example[concept] = row
+    mentions = Mentions(
+        row,
+        patient[order],
+        note[order],
+        note_date[order],
+        concept,
+        kind[row],
+        course[row],
+        _labels(events["side"], Side)[row],
+        _labels(events["time_bin"], TimeBin)[row],
+        events["is_repeat"].fill_null(False).to_numpy()[row],
+        events["sentence_hash"].fill_null(0).to_numpy()[row],
+        events["time_hash"].fill_null(0).to_numpy()[row],
+        _days(events["start_earliest"], -np.inf)[row],
+        _days(events["start_latest"], np.inf)[row],
+        _days(events["end_earliest"], -np.inf)[row],
+        _days(events["end_latest"], np.inf)[row],
+        _labels(events["date_basis"], DateBasis)[row],
+    )
+    return (
+        mentions,
+        Concepts(names.take(example).to_pylist(), events["broader"].take(example).to_pylist()),
+        names,
+    )
