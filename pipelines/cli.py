@@ -6,9 +6,10 @@ import sys
 from collections.abc import Sequence
 
 from clintemp import InputError, __version__
-from pipelines.commands import annotate, evaluate, train
+from pipelines.commands import annotate, evaluate, run, train
 
 COMMANDS = {
+    "run": run,
     "annotate": annotate,
     "train": train,
     "evaluate": evaluate,
@@ -30,7 +31,12 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
+    parser = build_parser()
+    args, unknown = parser.parse_known_args(argv)
+    if hasattr(args, "passed_on"):
+        args.passed_on = unknown
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     try:
         COMMANDS[args.command].main(args)
     except InputError as error:

@@ -6,7 +6,7 @@ of a patient's rows are in the partition that `partition_of` gives, sorted by `p
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Self
@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from clintemp.errors import InputError
-from clintemp.output.schemas import FORMAT_VERSION
+from clintemp.output.schemas import FORMAT_VERSION, TABLES
 
 MANIFEST = "run.json"
 STAGING = ".clintemp-staging"
@@ -110,9 +110,19 @@ class Run:
             return pq.ParquetFile(file).read(columns)
 
     def read_patient(self, table: str, patient_id: str) -> pa.Table:
-        """Reads only the row groups that can hold the patient."""
-        with self._open(table, partition_of(patient_id, self.partitions)) as file:
-            return pq.read_table(file, filters=pc.field("patient_id") == patient_id)
+        return self.read_patients(table, [patient_id])
+
+    def read_patients(self, table: str, patient_ids: Collection[str]) -> pa.Table:
+        """Reads only the row groups that can hold these patients."""
+        found = []
+        wanted = pa.array(list(patient_ids), pa.string())
+        for partition in sorted({partition_of(patient, self.partitions) for patient in patient_ids}):
+            with self._open(table, partition) as file:
+                parquet = pq.ParquetFile(file)
+                for group in _row_groups(parquet, min(patient_ids), max(patient_ids)):
+                    rows = parquet.read_row_group(group)
+                    found.append(rows.filter(pc.is_in(rows["patient_id"], wanted)))
+        return pa.concat_tables(found) if found else TABLES[table].empty_table()
 
     def _open(self, table: str, partition: int) -> IO[bytes]:
         path = self.file(table, partition)
@@ -120,3 +130,11 @@ class Run:
             return self.opener(path)
         except OSError:
             raise InputError(f"{path} can't be read: restore it, or run again with --overwrite.") from None
+
+
+def _row_groups(parquet: pq.ParquetFile, first: str, last: str) -> Iterator[int]:
+    column = parquet.schema.names.index("patient_id")
+    for group in range(parquet.num_row_groups):
+        bounds = parquet.metadata.row_group(group).column(column).statistics
+        if not (bounds and bounds.has_min_max) or (bounds.min <= last and first <= bounds.max):
+            yield group

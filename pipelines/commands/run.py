@@ -1,0 +1,84 @@
+"""Turn an archive of notes into Parquet tables and patient timelines."""
+
+import argparse
+import os
+import time
+
+from pipelines.commands.options import add_annotator_options, text_encoding
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Beam's own options, such as --runner, pass through. After a crash, repeat the command to resume."
+    )
+    parser.set_defaults(passed_on=[])
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="a file, folder, glob or gs:// URL of notes"
+    )
+    parser.add_argument(
+        "--output", required=True, metavar="DIR", help="the folder for the tables and run.json"
+    )
+    parser.add_argument(
+        "--encounters", action="append", default=[], metavar="FILE", help="a table of stays or of birth dates"
+    )
+    parser.add_argument(
+        "--column", action="append", default=[], metavar="FIELD=NAME", help="the column that holds a field"
+    )
+    parser.add_argument("--encoding", type=text_encoding, help="of text files (default: UTF-8)")
+    add_annotator_options(parser)
+    parser.add_argument(
+        "--month-first", action="store_true", help="read 03/02/2024 as 2 March, where a file could be either"
+    )
+    parser.add_argument("--workers", type=_count, metavar="N", help="processes (default: one for each core)")
+    parser.add_argument("--no-text", action="store_true", help="leave out the texts table")
+    again = parser.add_mutually_exclusive_group()
+    again.add_argument(
+        "--overwrite", action="store_true", help="replace the run in DIR once the new one is whole"
+    )
+    again.add_argument(
+        "--incremental",
+        action="store_true",
+        help="bring the run in DIR up to date, annotating only what changed",
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
+
+
+def main(args: argparse.Namespace) -> None:
+    started = time.monotonic()
+    # Each worker has one core, and NumPy's own threads would only fight over it.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
+
+    from clintemp.reading import ReadOptions
+    from pipelines.runners import parse_options
+    from transforms import storage
+    from transforms.read import Archive
+
+    options = parse_options(args.passed_on)
+    output = storage.absolute(args.output)
+    reading = ReadOptions.from_arguments(args.column, args.encoding, args.day_first, args.month_first)
+    archive = Archive.find(args.inputs, args.encounters, reading, output)
+
+    # Only now, so that a missing file or column is told without waiting for spaCy.
+    from pipelines.launch import launch
+    from pipelines.progress import summarise
+    from transforms.settings import AnnotatorSettings
+
+    run, is_new = launch(
+        archive,
+        output,
+        AnnotatorSettings.of(args.model, args.vocabulary, args.headings, args.day_first),
+        options,
+        workers=args.workers,
+        text=not args.no_text,
+        overwrite=args.overwrite,
+        incremental=args.incremental,
+    )
+    if not is_new:
+        print("The output already holds the whole run of this input and these settings.")
+    print(summarise(run, time.monotonic() - started))

@@ -1,0 +1,104 @@
+"""Checks everything that can be checked at once, then runs the job and confirms its output."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from typing import NamedTuple
+
+from apache_beam.options.pipeline_options import PipelineOptions
+
+from clintemp import InputError
+from clintemp.output.layout import Run
+from clintemp.output.manifest import describe_job
+from pipelines.job import build_job
+from pipelines.progress import show_progress
+from pipelines.runners import count_workers, is_local, open_pipeline
+from transforms import storage
+from transforms.commit import abandon
+from transforms.destination import prepare_output
+from transforms.failures import BadInputError, find_failure, os_reason
+from transforms.read import Archive
+from transforms.settings import AnnotatorSettings
+from transforms.staging import Staging
+
+
+class Outcome(NamedTuple):
+    run: Run
+    is_new: bool
+
+
+def launch(
+    archive: Archive,
+    output: str,
+    settings: AnnotatorSettings,
+    options: PipelineOptions,
+    *,
+    workers: int | None = None,
+    text: bool = True,
+    overwrite: bool = False,
+    incremental: bool = False,
+) -> Outcome:
+    """`output` is an absolute path or a URL."""
+    inputs = archive.describe()
+    job = describe_job(
+        settings.model_hash, asdict(archive.options) | settings.describe() | {"text": text}, inputs
+    )
+    workers = count_workers(workers, options, inputs["bytes"])
+    with _only_writer(output):
+        staging, previous = prepare_output(output, job, overwrite=overwrite, incremental=incremental)
+        if staging:
+            with _explained(staging), open_pipeline(options, workers) as pipeline:
+                build_job(
+                    pipeline, archive, settings, staging, job, previous if incremental else None, workers
+                )
+                with show_progress(is_local(options)):
+                    pipeline.run().wait_until_finish()
+            if staging.is_active():
+                raise InputError(
+                    f"The job ended, but {output} holds no finished run from it: give an --output that the "
+                    "launcher and every worker share, such as a gs:// URL."
+                )
+        return Outcome(Run.open(output, storage.open_file), is_new=staging is not None)
+
+
+@contextmanager
+def _only_writer(output: str) -> Iterator[None]:
+    """The system drops the lock when its processes end, however they do. Object stores have none."""
+    with ExitStack() as stack:
+        try:
+            if storage.is_local(output):
+                storage.make_folder(output)
+                folder = os.open(output, os.O_RDONLY)
+                stack.callback(os.close, folder)
+                _lock(folder, output)
+            yield
+        except OSError as error:
+            raise InputError(
+                f"Can't write to {output} ({os_reason(error)}): mend that and repeat the command."
+            ) from None
+
+
+def _lock(folder: int, output: str) -> None:
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(f"Another `clintemp run` is writing to {output}: wait for it, or stop it.") from None
+    except OSError:
+        # NFS can't lock a folder. There, as on an object store, the claim in staging stops a different job.
+        pass
+
+
+@contextmanager
+def _explained(staging: Staging) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        failure = find_failure(error)
+        if failure is None:
+            raise
+        if isinstance(failure, BadInputError):
+            # The next command will differ and so can't resume, and staging holds the notes' text.
+            abandon(staging)
+        raise InputError(failure.args[0]) from None

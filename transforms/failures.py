@@ -1,0 +1,60 @@
+"""Failures that cross from a worker to the launcher with their cause and without patient data."""
+
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from apache_beam.io.filesystem import BeamIOError
+
+from clintemp import InputError
+from clintemp.output.isolation import describe_fault
+
+_MARKED = re.compile(r"<<(TaskError|BadInputError): (.+?)>>")
+
+
+class TaskError(Exception):
+    """Runners hand back only the text of a traceback, so the message is marked to be found there."""
+
+    def __str__(self) -> str:
+        return f"<<{type(self).__name__}: {self.args[0]}>>"
+
+
+class BadInputError(TaskError):
+    """Repeating the job won't mend it."""
+
+
+@contextmanager
+def without_patient_data() -> Iterator[None]:
+    """Wraps every step, since Beam logs a failed step's traceback, and a library's message may quote a note."""
+    try:
+        yield
+    except TaskError:
+        raise
+    except InputError as error:
+        raise BadInputError(str(error)) from None
+    except MemoryError:
+        raise TaskError(
+            "A worker ran out of memory: repeat the command with fewer --workers to resume."
+        ) from None
+    except OSError as error:
+        message = f"Reading or writing a file failed ({os_reason(error)}): mend that and repeat the command to resume."
+        raise TaskError(message) from None
+    except Exception as error:
+        raise TaskError(
+            f"The job met a fault in clintemp ({describe_fault(error)}): please report it."
+        ) from None
+
+
+def os_reason(error: BaseException) -> str:
+    """The operating system's words, which Beam wraps in layers of its own errors."""
+    if isinstance(error, BeamIOError) and error.exception_details:
+        return os_reason(next(iter(error.exception_details.values())))
+    inner = error.__context__
+    return getattr(error, "strerror", None) or (os_reason(inner) if inner else describe_fault(error))
+
+
+def find_failure(error: BaseException) -> TaskError | None:
+    """What a worker raised, within whatever the runner did."""
+    found = _MARKED.search("".join(traceback.format_exception(error)))
+    return (TaskError if found[1] == "TaskError" else BadInputError)(found[2]) if found else None

@@ -1,0 +1,180 @@
+"""Reads an archive's files into spills."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO, NamedTuple, Self
+
+import apache_beam as beam
+import pyarrow as pa
+
+from clintemp import InputError
+from clintemp.output.manifest import digest
+from clintemp.reading import (
+    ReadOptions,
+    Role,
+    check,
+    classify,
+    find_inputs,
+    read_encounters,
+    read_records,
+    text_files,
+)
+from transforms import storage
+from transforms.destination import is_ours
+from transforms.failures import without_patient_data
+from transforms.partition import NOTES, STAYS, Spill, Spiller
+from transforms.progress import report
+from transforms.staging import Staging
+
+_TASK_BYTES = 16 * 2**20
+_TASK_FILES = 5000
+
+
+class File(NamedTuple):
+    path: str
+    kind: str
+    given: Any
+    size: int
+    changed: float
+
+
+@dataclass(frozen=True, repr=False)
+class Archive:
+    """The files to read, each of which was found and checked."""
+
+    files: list[File]
+    options: ReadOptions
+    ignored: int
+
+    @classmethod
+    def find(
+        cls, inputs: Sequence[str], encounters: Sequence[str], options: ReadOptions, output: str
+    ) -> Self:
+        """Each of `inputs` and `encounters` is a file, a folder or a glob."""
+        try:
+            found = find_inputs(*_expand(inputs, output), _open, options)
+            stays = {*found.encounters, *_find_encounters(encounters, options, output)}
+            listed = [(file.source, NOTES, file.given) for file in found.notes]
+            listed += [(path, STAYS, None) for path in sorted(stays)]
+            files = [File(path, kind, given, *storage.describe(path)) for path, kind, given in listed]
+        except OSError as error:
+            raise InputError(
+                f"Can't list the input ({error.strerror}): check its paths and permissions."
+            ) from None
+        return cls(files, options, len(set(found.ignored) - stays))
+
+    def describe(self) -> dict[str, Any]:
+        """For `run.json`. No names, since a file's may be a patient's id."""
+        sizes = {file.path: file.size for file in self.files}
+        return {
+            "files": len(sizes),
+            "bytes": sum(sizes.values()),
+            "files_ignored": self.ignored,
+            "listing_hash": digest(self.files),
+        }
+
+    def tasks(self) -> Iterator[list[File]]:
+        """Small files are read together, so that they don't each make a spill."""
+        task: list[File] = []
+        size = 0
+        for file in self.files:
+            task.append(file)
+            size += file.size
+            if size >= _TASK_BYTES or len(task) == _TASK_FILES:
+                yield task
+                task, size = [], 0
+        if task:
+            yield task
+
+
+def _expand(patterns: Sequence[str], output: str) -> tuple[list[str], dict[str, list[str]]]:
+    files, folders = [], {}
+    for pattern in patterns:
+        literal = storage.is_file(pattern) or storage.is_folder(pattern)
+        paths = [pattern] if literal else storage.expand(pattern)
+        if not paths:
+            raise InputError(f"No file matches {pattern}: check the path.")
+        for path in map(storage.absolute, paths):
+            if storage.is_folder(path):
+                folders[path] = [name for name in storage.walk(path) if not is_ours(name, output)]
+            elif literal or not is_ours(path, output):
+                files.append(path)
+    return files, folders
+
+
+def _find_encounters(patterns: Sequence[str], options: ReadOptions, output: str) -> list[str]:
+    files, folders = _expand(patterns, output)
+    for path in files:
+        with _open(path) as file:
+            check(file, path, options, Role.ENCOUNTERS)
+    for folder, paths in folders.items():
+        stays = [path for path in paths if _holds_stays(path, options)]
+        if not stays:
+            raise InputError(f"{folder} holds no table of stays: give --encounters the file that does.")
+        files += stays
+    return files
+
+
+def _holds_stays(path: str, options: ReadOptions) -> bool:
+    with _open(path) as file:
+        try:
+            return Role.ENCOUNTERS in classify(file, path, options)
+        except InputError:
+            return False
+
+
+def _open(path: str) -> BinaryIO:
+    try:
+        return storage.open_file(path)
+    except OSError as error:
+        # A text file's path is its patient's id.
+        name = "one of the .txt files" if text_files.SUFFIX.search(path) else path
+        raise InputError(
+            f"Can't read {name} ({error.strerror}): check the path and its permissions."
+        ) from None
+
+
+@dataclass(eq=False, repr=False)
+class ReadArchive(beam.PTransform):
+    """From nothing to spills. The lists of files go through staging, so no worker or job graph holds them all."""
+
+    archive: Archive
+    staging: Staging
+
+    def expand(self, start: beam.pvalue.PBegin) -> beam.PCollection:
+        count = 0
+        for count, files in enumerate(self.archive.tasks(), 1):
+            self.staging.remember(f"files/{count}", files.copy)
+        return (
+            start
+            | "Tasks" >> beam.Create([count], reshuffle=False)
+            | "Number" >> beam.FlatMap(lambda count: ((task, None) for task in range(1, count + 1)))
+            | "Share out" >> beam.GroupByKey()
+            | "Read" >> beam.FlatMap(_read_task, self.staging, self.archive.options)
+        )
+
+
+def _read_task(keyed: tuple[int, Any], staging: Staging, options: ReadOptions) -> list[Spill]:
+    task, _ = keyed
+
+    def read() -> list[Spill]:
+        spiller = Spiller(staging)
+        for path, kind, given, *_ in staging.recall(f"files/{task}"):
+            with _open(path) as file:
+                is_notes = kind == NOTES
+                batches = (
+                    read_records(file, path, options, given)
+                    if is_notes
+                    else read_encounters(file, path, options)
+                )
+                for batch in batches:
+                    spiller.add(kind, pa.table(batch))
+                    report(records_read=len(batch) * is_notes)
+        return spiller.close()
+
+    with without_patient_data():
+        if not staging.is_active():
+            return []
+        if spills := staging.recall(f"read/{task}"):
+            report(records_read=sum(spill["rows"] for spill in spills if spill["kind"] == NOTES))
+        return spills or staging.remember(f"read/{task}", read)

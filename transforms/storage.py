@@ -1,0 +1,148 @@
+"""All of the job's file access. It goes through Beam's file systems, so a path may be local or a URL."""
+
+import glob
+import io
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from apache_beam.io.filesystem import BeamIOError, CompressionTypes
+from apache_beam.io.filesystems import FileSystems
+
+
+def is_local(path: str) -> bool:
+    return FileSystems.get_scheme(path) is None
+
+
+def absolute(path: str) -> str:
+    """Workers don't share the launcher's working directory."""
+    return os.path.abspath(path) if is_local(path) else path.rstrip("/")  # noqa: PTH100
+
+
+def exists(path: str) -> bool:
+    return FileSystems.exists(path)
+
+
+def is_file(path: str) -> bool:
+    return Path(path).is_file() if is_local(path) else exists(path)
+
+
+def open_file(path: str) -> BinaryIO:
+    """Never decompresses: Beam's gzip reader accepts a truncated file and inflates without a cap."""
+    return FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED)
+
+
+def make_folder(path: str) -> None:
+    """For its owner alone. Object stores have no folders."""
+    if is_local(path):
+        Path(path).mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+@contextmanager
+def create(path: str) -> Iterator[BinaryIO]:
+    """A file for its owner alone, which is on the disk once closed, so that a power cut can't hollow it."""
+    make_folder(path.rpartition("/")[0])
+    try:
+        with FileSystems.create(path, compression_type=CompressionTypes.UNCOMPRESSED) as file:
+            if is_local(path):
+                Path(path).chmod(0o600)
+            yield file
+            if isinstance(file, io.BufferedWriter):
+                file.flush()
+                os.fsync(file.fileno())
+    except Exception:
+        # On a full disk, the next attempt needs the room.
+        with suppress(OSError):
+            delete(path)
+        raise
+
+
+def move(source: str, target: str) -> None:
+    """Replaces `target`. Repeating a move that was done changes nothing."""
+    make_folder(target.rpartition("/")[0])
+    try:
+        FileSystems.rename([source], [target])
+    except BeamIOError:
+        if exists(source) or not exists(target):
+            raise
+
+
+def write_json(path: str, content: Any, scratch: str) -> None:
+    """Whole or not at all: it is written in the folder `scratch`, then moved."""
+    draft = f"{scratch}/{uuid.uuid4().hex}.draft"
+    with create(draft) as file:
+        file.write(json.dumps(content, indent=1).encode() + b"\n")
+    move(draft, path)
+
+
+def read_json(path: str) -> Any:
+    """None when there is no such file."""
+    if not exists(path):
+        return None
+    with open_file(path) as file:
+        return json.loads(file.read())
+
+
+def delete(path: str) -> None:
+    try:
+        FileSystems.delete([path])
+    except BeamIOError:
+        if exists(path):
+            raise
+
+
+def delete_folder(folder: str) -> None:
+    if not is_local(folder):
+        FileSystems.delete(list(walk(folder)))
+    elif exists(folder):
+        FileSystems.delete([folder])
+
+
+def delete_if_empty(folder: str) -> None:
+    if is_local(folder):
+        with suppress(OSError):
+            Path(folder).rmdir()
+
+
+def is_folder(path: str) -> bool:
+    return Path(path).is_dir() if is_local(path) else any(walk(path))
+
+
+def walk(folder: str) -> Iterator[str]:
+    """Every file below `folder`, if there is such a folder."""
+    if not is_local(folder):
+        yield from expand(f"{folder}/**")
+    elif is_folder(folder):
+        # Beam's own listing passes over unreadable and linked folders in silence, and their notes with them.
+        seen = set()
+        for parent, folders, files in os.walk(folder, onerror=_raise, followlinks=True):
+            seen.add(real := Path(parent).resolve())
+            folders[:] = sorted(name for name in folders if (real / name).resolve() not in seen)
+            yield from (f"{parent}/{name}" for name in files)
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def expand(pattern: str) -> list[str]:
+    """What a glob matches. Locally that may be folders too."""
+    if is_local(pattern):
+        return glob.glob(pattern, recursive=True)  # noqa: PTH207
+    return [
+        file.path for file in FileSystems.match([pattern])[0].metadata_list if not file.path.endswith("/")
+    ]
+
+
+def describe(path: str) -> tuple[int, float]:
+    """A file's size, and a time that moves whenever its content does."""
+    if is_local(path):
+        # Unlike the modification time, `cp -p` and rsync can't set this one back.
+        status = Path(path).stat()
+        return status.st_size, status.st_ctime
+    found = FileSystems.get_filesystem(path).metadata(path)
+    return found.size_in_bytes, found.last_updated_in_seconds
