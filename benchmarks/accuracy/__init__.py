@@ -1,0 +1,1 @@
+"""Accuracy against the targets, and the comparisons of the two papers."""
