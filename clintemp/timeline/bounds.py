@@ -1,35 +1,23 @@
 """When each mention began and ended, as far as its own note says."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from clintemp.arrays import Array, Days, take
 from clintemp.batch import Batch
 from clintemp.concepts.naming import Names
-from clintemp.labels import (
-    AdmissionSource,
-    Course,
-    DateBasis,
-    DocTimeRel,
-    Kind,
-    Relation,
-    Section,
-    TimeBin,
-    TimeClass,
-)
+from clintemp.labels import Course, DateBasis, DocTimeRel, Kind, Relation, Section, TimeBin
 from clintemp.mentions import Events, Links, Times
+from clintemp.timeline.setting import Setting
 from clintemp.timeline.stated import Window, at_age, best_partner, state_times
 from clintemp.timeline.wording import Wording
 
 ACUTE_DAYS = 7
 """An acute problem that is seen on a day, with no word of an earlier start, began within this many days."""
-_YEAR = 366
+_CLINIC_DAYS = 90
+"""The same for an episodic problem that is seen at a clinic."""
 _MONTH = 27
-
-_OF_A_STAY = (Section.HOSPITAL_COURSE, Section.DISCHARGE_DIAGNOSIS, Section.DISCHARGE_MEDICATIONS)
-_OF_ADMISSION = (Section.CHIEF_COMPLAINT, Section.PRESENT_ILLNESS)
 _STANDING = (Section.PAST_HISTORY, Section.SURGICAL_HISTORY, Section.SOCIAL_HISTORY, Section.MEDICATIONS)
 
 
@@ -49,69 +37,32 @@ class Bounds:
 
 
 def bound_mentions(batch: Batch, events: Events, times: Times, links: Links, names: Names) -> Bounds:
-    return _Bounder(batch, events, times, links, names).bounds()
+    bounder = _Bounder(batch, events, times, links, names)
+    bounder.start_from_holding()
+    bounder.start_from_statements()
+    bounder.start_from_order()
+    return bounder.finish()
 
 
 class _Bounder:
+    """Each step overrules the one before it where it has stronger evidence."""
+
     def __init__(self, batch: Batch, events: Events, times: Times, links: Links, names: Names) -> None:
         self.batch, self.events, self.times, self.links = batch, events, times, links
-        self.wording = Wording(batch, events, names.phrase)
-        self.note = batch.tokens.note[events.first]
-        self.today = batch.dates.note[self.note]
+        self.wording, self.setting = Wording(batch, events, names.phrase), Setting(batch, events)
+        self.today = self.setting.today
         self.nowhere = np.full(len(events), np.nan)
         self.over, self.now, self.lasting, self.planned = (events.doc_time_rel == rel for rel in DocTimeRel)
-        self.chronic = names.course == Course.CHRONIC
+        self.chronic = (names.course == Course.CHRONIC) | self.wording.is_chronic
+        self.listed = names.course != Course.UNKNOWN
         self.problem = events.kind == Kind.PROBLEM
-        self.listed = (names.course == Course.EPISODIC) | (names.course == Course.ONCE)
-        self.days = self._days()
-        values = times.values
-        usable = np.where(times.time_class == TimeClass.DURATION, ~np.isnan(values.max_days), self.days.known)
-        self.stated = state_times(self.wording, times, links, usable)
-
-    @cached_property
-    def _unplaced_stay(self) -> Array:
-        """For each note: it sums up a stay whose admission is not known."""
-        batch = self.batch
-        tells = np.array(["discharge" in (note.note_type or "").lower() for note in batch.notes], dtype=bool)
-        tells[batch.tokens.note[np.isin(batch.sections.section, _OF_A_STAY)]] = True
-        return tells & (batch.dates.admission_source >= AdmissionSource.VISIT)
-
-    def _days(self) -> Window:
-        """The days of each time expression, as far as they can date an event."""
-        values, dates = self.times.values, self.batch.dates
-        note = self.batch.tokens.note[self.times.first]
-        born = (values.earliest == dates.birth[note]) & (values.latest == dates.birth[note])
-        born |= self.batch.tokens.among("dob d.o.b d.o.b. birth birthdate")[
-            self.times.first - 1 - self.batch.tokens.among(":")[self.times.first - 1]
-        ]
-        # Such a summary's "2 days ago" counts from the admission.
-        adrift = self._unplaced_stay[note] & values.is_relative
-        adrift &= np.isin(self.batch.section[self.times.first], _OF_ADMISSION)
-        return Window(np.where(born | adrift, np.nan, values.earliest), np.where(born, np.nan, values.latest))
-
-    def _by_bin(self) -> tuple[Window, Array]:
-        """When each mention held, going by its time-bin and its tense, and the basis of that."""
-        dates, today, time_bin = self.batch.dates, self.today, self.events.time_bin
-        admission, discharge = dates.admission[self.note], dates.discharge[self.note]
-        in_stay = (dates.admission_source[self.note] < AdmissionSource.VISIT) & ~(admission > today)
-        stay_end = np.fmin(discharge, today)
-        current = self.now | self.lasting
-        during = (time_bin == TimeBin.ON_ADMISSION) | (time_bin == TimeBin.AFTER_ADMISSION)
-
-        held = Window(self.nowhere, today)
-        recent = self.over & (time_bin == TimeBin.BEFORE_ADMISSION)
-        held = held.replaced(recent, Window(np.fmin(admission, today) - _YEAR, today))
-        held = held.replaced(current & ~self._unplaced_stay[self.note], Window(today, today))
-        earlier = in_stay & (time_bin <= TimeBin.BEFORE_ADMISSION)
-        held = held.replaced(earlier, Window(np.where(current, admission, held.first), admission))
-        this_day = (
-            self.now & (time_bin == TimeBin.AFTER_ADMISSION) & (today == stay_end) & ~(discharge <= today)
-        )
-        of_stay = in_stay & during & ~this_day
-        held = held.replaced(of_stay, Window(admission, stay_end))
-        held = held.replaced(self.planned, Window(today, self.nowhere))
-        basis = np.where((of_stay | earlier) & ~self.planned, DateBasis.STAY, DateBasis.NOTE_DATE)
-        return held, basis
+        self.days = self.setting.days_of(times)
+        self.stated = state_times(self.wording, times, links, self.days)
+        self.held, self.basis = self.setting.held()
+        self.told = self._date_holding()
+        self.begins, self.ends = self._stated_limits()
+        self.start = Window(self.nowhere, self.held.last)
+        self.counted_from = np.where(self.basis == DateBasis.RELATIVE_DATE, self.stated.within, -1)
 
     def _partner(self, relation: Relation, of_target: bool) -> Array:
         links, count = self.links, len(self.events)
@@ -124,139 +75,132 @@ class _Bounder:
         return np.where(relative, DateBasis.RELATIVE_DATE, DateBasis.DATE)
 
     def _possible(self, window: Window) -> Array:
-        """What has happened is not dated after its note, nor a plan before it."""
-        return window.known & ~np.where(self.planned, window.last < self.today, window.first > self.today)
+        """What has happened is not dated after its note, a plan before it, nor the distant past today."""
+        remote = (self.events.time_bin == TimeBin.WAY_BEFORE_ADMISSION) & (window.first == self.today)
+        misplaced = np.where(self.planned, window.last < self.today, (window.first > self.today) | remote)
+        return window.known & ~misplaced
 
-    def _held(self) -> tuple[Window, Array, Array]:
-        """The days within which each mention held, their basis, and whether a date says so."""
-        held, basis = self._by_bin()
+    def _date_holding(self) -> Array:
+        """Narrows `held` to the mention's date or to its container's, and says where there is one."""
         within = self.days.at(self.stated.within)
         dated = self._possible(within)
         # "Pain today" says no more than the note's date does.
-        told = dated & ~((within.first == self.today) & (self.problem | self.chronic))
-        held, basis = held.replaced(dated, within), np.where(told, self._basis_of(self.stated.within), basis)
-
+        told = dated & ~((within.first == self.today) & (self.problem | self.chronic | self.lasting))
+        self.held = self.held.replaced(dated, within)
+        self.basis = np.where(told, self._basis_of(self.stated.within), self.basis)
         container = self._partner(Relation.CONTAINS, of_target=True)
         for _ in range(2):
-            inherits = (
-                ~dated & take(told, container, False) & ~self.lasting & self._possible(held.at(container))
-            )
-            held, basis = (
-                held.replaced(inherits, held.at(container)),
-                np.where(inherits, DateBasis.LINK, basis),
+            around = self.held.at(container)
+            inherits = ~dated & take(told, container, False) & ~self.lasting & self._possible(around)
+            self.held, self.basis = (
+                self.held.replaced(inherits, around),
+                np.where(inherits, DateBasis.LINK, self.basis),
             )
             dated, told = dated | inherits, told | inherits
-        return held, basis, told
+        return told
 
-    def _start_from_held(self, held: Window, told: Array) -> Window:
-        """Holding on a day dates the start of a point event, and of nothing else."""
-        events, started = self.events, self.wording.start_cue >= 0
+    def _stated_limits(self) -> tuple[Window, Window]:
+        """The stated start and end. A treatment's "2014-2019" gives both."""
+        stated, values = self.stated, self.times.values
+        opening = Window(self.days.first, np.fmin(self.days.last, values.first_latest))
+        closing = Window(np.fmax(self.days.first, values.last_earliest), self.days.last)
+        ranged = np.where(stated.begins >= 0, stated.begins, stated.within)
+        spans = take(~np.isnan(values.first_latest), ranged, False)
+        self.begun = np.where(spans, ranged, stated.begins)
+        return opening.at(self.begun), closing.at(np.where(spans & (stated.ends < 0), ranged, stated.ends))
+
+    def _set_start(self, where: Array, start: Window, basis: Array | int, time: Array | int = -1) -> None:
+        self.start, self.basis = self.start.replaced(where, start), np.where(where, basis, self.basis)
+        counted = (self.basis == DateBasis.RELATIVE_DATE) | (self.basis == DateBasis.DURATION)
+        self.counted_from = np.where(where, np.where(counted, time, -1), self.counted_from)
+
+    def start_from_holding(self) -> None:
+        """That something held on a day dates its start only if it is a point event or an acute episode."""
+        events, held, setting = self.events, self.held, self.setting
         standing = np.isin(self.batch.section[events.last], _STANDING)
         standing |= events.time_bin == TimeBin.WAY_BEFORE_ADMISSION
         standing |= ~self.over & (events.time_bin == TimeBin.BEFORE_ADMISSION)
-        fresh = ~self.chronic & ~self.lasting & (self.wording.stop_cue < 0)
-        by_bin = (fresh | (started & ~self.problem)) & ~standing
-        # "Diabetes (2009)" in a history is when it began.
-        by_date = told & (~self.chronic | (held.last - held.first >= _MONTH) | self.over)
-        lead = np.where(self.problem & ~told & ~self.planned, ACUTE_DAYS, 0)
-        return Window(np.where(by_date | by_bin, held.first - lead, np.nan), held.last)
+        fresh = ~self.chronic & (~self.lasting | (setting.in_stay & self.listed))
+        fresh |= (self.wording.start_cue >= 0) & ~self.problem
+        fresh &= ~standing & ((self.wording.stop_cue < 0) | (setting.in_stay & ~self.chronic))
 
-    def bounds(self) -> Bounds:
-        stated, values, today = self.stated, self.times.values, self.today
-        held, basis, told = self._held()
-        start = self._start_from_held(held, told)
-        source = np.where(basis == DateBasis.RELATIVE_DATE, stated.within, -1)
+        acute = setting.is_acute_care | self.wording.is_acute | self.over
+        lead = np.where(acute, ACUTE_DAYS, np.where(self.listed, _CLINIC_DAYS, np.nan))
+        first = np.where(fresh, held.first - np.where(self.problem & ~self.planned, lead, 0), np.nan)
+        # "Diabetes (2009)" in a history is when it began; "on metformin on 3 May" is not.
+        onset = ~self.chronic | ((held.last - held.first >= _MONTH) & (self.basis != DateBasis.LINK))
+        onset |= self.over & (self.basis != DateBasis.LINK)
+        first = np.where(self.told, np.where(onset, held.first, np.nan), first)
+        # A finding is older than the test that shows it.
+        found = self.told & self.problem & (self.basis == DateBasis.LINK)
+        self.start = Window(first - ACUTE_DAYS * found, held.last)
 
-        ends = self.days.at(stated.ends)
-        ends = Window(np.fmax(ends.first, take(values.last_earliest, stated.ends, np.nan)), ends.last)
-        ranged = np.where(stated.begins >= 0, stated.begins, stated.within)
-        spans = take(~np.isnan(values.first_latest), ranged, False) & ~ends.known & ~self.problem
-        ends = ends.replaced(spans, Window(values.last_earliest, self.days.last).at(ranged))
-        start = start.replaced(ends.known & ~told, Window(self.nowhere, np.fmin(ends.last, start.last)))
-        basis = np.where(ends.known & ~told, self._basis_of(stated.ends), basis)
+    def start_from_statements(self) -> None:
+        stated, ends, untold = self.stated, self.ends, ~self.told
+        ended = Window(self.nowhere, np.fmin(ends.last, self.start.last))
+        in_stay = (self.basis == DateBasis.STAY) & (self.start.first <= ended.last)
+        self._set_start(ends.known & untold & ~in_stay, ended, self._basis_of(stated.ends), stated.ends)
 
-        aged = at_age(self.batch.dates.birth[self.note], self.wording.age)
-        by_age = self._possible(aged) & ~told
-        start, basis = start.replaced(by_age, aged), np.where(by_age, DateBasis.AGE, basis)
+        # A length counts back from its end or from today, but "Keflex for 7 days" looks ahead.
+        counts_back = self.lasting | (self.now & self.problem)
+        reached = self.held.replaced(~counts_back, Window(self.nowhere, self.nowhere))
+        presenting = self.problem & self.setting.in_stay & (self.events.time_bin == TimeBin.BEFORE_ADMISSION)
+        reached = reached.replaced(presenting, Window(self.setting.admission, self.setting.admission))
+        reached, length = reached.replaced(ends.known, ends), self._length()
+        counted = Window(reached.first - length.last, reached.last - length.first)
+        self._set_start(counted.known & untold, counted, DateBasis.DURATION, stated.lasts)
 
-        length = Window(values.min_days, values.max_days).at(stated.lasts)
-        reached = self._reached(held, ends)
-        by_length = length.known & reached.known & ~told & ~by_age
-        start = start.replaced(by_length, Window(reached.first - length.last, reached.last - length.first))
-        basis, source = (
-            np.where(by_length, DateBasis.DURATION, basis),
-            np.where(by_length, stated.lasts, source),
+        aged = at_age(self.batch.dates.birth[self.setting.note], *self.wording.age)
+        self._set_start(self._possible(aged) & (untold | (self.basis == DateBasis.LINK)), aged, DateBasis.AGE)
+        self._set_start(self._possible(self.begins), self.begins, self._basis_of(self.begun), self.begun)
+
+    def _length(self) -> Window:
+        return Window(self.times.values.min_days, self.times.values.max_days).at(self.stated.lasts)
+
+    def start_from_order(self) -> None:
+        """Narrows an undated start by what it is said to follow or to precede."""
+        start, firm = self.start, (self.basis <= DateBasis.AGE) & ~np.isnan(self.start.first)
+        anchors = start.replaced(~firm, Window(self.nowhere, self.nowhere))
+        earlier, later = (
+            anchors.at(self._partner(Relation.BEFORE, of_target)) for of_target in (True, False)
         )
+        first = np.where(self.chronic, np.nan, np.fmax(self.days.at(self.stated.after).first, earlier.first))
+        last = np.fmin(self.days.at(self.stated.before).last, later.last)
+        narrowed = Window(np.fmax(start.first, first), np.fmin(start.last, last))
+        moved = ((narrowed.first == first) | (narrowed.last == last)) & ~(narrowed.first > narrowed.last)
+        self._set_start(moved & ~firm, narrowed, DateBasis.LINK)
 
-        begun = np.where(spans, ranged, stated.begins)
-        begins = self.days.at(begun)
-        begins = Window(begins.first, np.fmin(begins.last, take(values.first_latest, begun, np.nan)))
-        by_start = self._possible(begins)
-        start, basis = start.replaced(by_start, begins), np.where(by_start, self._basis_of(begun), basis)
-        source = np.where(by_start, np.where(basis == DateBasis.RELATIVE_DATE, begun, -1), source)
+    def _end(self, start: Window) -> Window:
+        today, held, stopped = self.today, self.held, self.wording.stop_cue >= 0
+        seen = np.where(((self.now | self.lasting) & ~stopped) | self.told, held.first, np.nan)
+        # A chronic illness that is told of in the past tense has not ended for that.
+        end = Window(seen, np.where((self.over & ~self.chronic) | stopped, today, np.nan))
+        brief = np.isin(self.events.kind, (Kind.TEST, Kind.OTHER)) & ~self.lasting
+        contained = self.told & self.over & (held.last - held.first >= _MONTH)
+        closed = (brief | contained) & ~self.chronic & (self.begun < 0)
+        end = end.replaced(closed, Window(seen, np.fmin(held.last, today)))
+        length = self._length()
+        run = Window(start.first + np.maximum(length.first - 1, 0), np.fmin(start.last + length.last, today))
+        end = end.replaced(self.over & (self.basis <= DateBasis.RELATIVE_DATE) & (run.first <= run.last), run)
+        end = end.replaced(self.planned, Window(self.nowhere, self.nowhere))
+        end = end.replaced(self.ends.known & ~(self.ends.last < start.first), self.ends)
+        # An end that is only planned may not come, so it stays open.
+        end = end.replaced(~self.planned & (end.first > today), Window(today, self.nowhere))
+        first = np.fmax(end.first, start.first)
+        return Window(first, np.where((end.last < first) | (end.last < start.last), np.nan, end.last))
 
-        start, basis = self._between(start, basis)
-        start = Window(start.first, np.where(self.planned, start.last, np.fmin(start.last, today)))
-        start = Window(np.where(start.first > start.last, np.nan, start.first), start.last)
-        end = self._end(
-            start, held, told, ends, length.replaced(~by_start, Window(self.nowhere, self.nowhere))
-        )
-        counted = take(
-            ~(self.days.first == self.batch.dates.note[self.batch.tokens.note[self.times.first]]),
-            source,
-            False,
-        )
+    def finish(self) -> Bounds:
+        latest = np.where(self.planned, self.start.last, np.fmin(self.start.last, self.today))
+        start = Window(np.where(self.start.first > latest, np.nan, self.start.first), latest)
+        end = self._end(start)
+        # "Today" is written afresh every day.
+        is_today = self.days.at(self.counted_from).first == self.today
         return Bounds(
             *start,
             *end,
-            basis=np.where(start.known | end.known, basis, DateBasis.NONE),
+            basis=np.where(start.known | end.known, self.basis, DateBasis.NONE),
             side=self.wording.side,
             is_repeat=self.wording.is_repeat,
             sentence_hash=self.wording.sentence_hash(),
-            time_hash=np.where(counted, take(self.wording.time_hash(self.times), source), 0),
+            time_hash=np.where(is_today, 0, take(self.wording.time_hash(self.times), self.counted_from)),
         )
-
-    def _reached(self, held: Window, ends: Window) -> Window:
-        """The day that a duration counts back from: its end, or the day it is told if it still goes on."""
-        dates, time_bin = self.batch.dates, self.events.time_bin
-        in_stay = dates.admission_source[self.note] < AdmissionSource.VISIT
-        presenting = self.problem & in_stay & (time_bin == TimeBin.BEFORE_ADMISSION)
-        reached = held.replaced(self.over & ~presenting, Window(self.nowhere, self.nowhere))
-        admission = dates.admission[self.note]
-        return reached.replaced(presenting, Window(admission, admission)).replaced(ends.known, ends)
-
-    def _between(self, start: Window, basis: Array) -> tuple[Window, Array]:
-        """Narrows an undated start by what it is said to follow or to precede."""
-        firm = basis <= DateBasis.AGE
-        anchors = Window(np.where(firm, start.first, np.nan), np.where(firm, start.last, np.nan))
-        first = np.fmax(
-            self.days.at(self.stated.after).first, anchors.at(self._partner(Relation.BEFORE, True)).first
-        )
-        last = np.fmin(
-            self.days.at(self.stated.before).last, anchors.at(self._partner(Relation.BEFORE, False)).last
-        )
-        first = np.where(self.chronic | (first > start.last), np.nan, first)
-        narrowed = Window(np.fmax(start.first, first), np.fmin(start.last, last))
-        moved = (~np.isnan(first) & ~(first <= start.first)) | (~np.isnan(last) & ~(last >= start.last))
-        moved &= ~firm & ~(narrowed.first > narrowed.last)
-        return start.replaced(moved, narrowed), np.where(moved, DateBasis.LINK, basis)
-
-    def _end(self, start: Window, held: Window, told: Array, ends: Window, length: Window) -> Window:
-        today, stopped = self.today, self.wording.stop_cue >= 0
-        current = (self.now | self.lasting) & ~stopped
-        seen = np.where(current | told, held.first, np.nan)
-        # A chronic illness that is told of in the past tense has not ended for that.
-        end = Window(seen, np.where((self.over & ~self.chronic) | (stopped & ~self.planned), today, np.nan))
-        brief = np.isin(self.events.kind, (Kind.TEST, Kind.OTHER)) & ~self.lasting & ~self.chronic
-        contained = told & self.over & ~self.chronic & (held.last - held.first >= _MONTH)
-        end = end.replaced(
-            (brief | contained) & (self.stated.begins < 0), Window(seen, np.fmin(held.last, today))
-        )
-        run = Window(start.first + np.maximum(length.first - 1, 0), np.fmin(start.last + length.last, today))
-        end = end.replaced(self.over & length.known & (run.first <= run.last), run)
-        end = end.replaced(ends.known & ~(ends.last < start.first), ends)
-        end = Window(np.fmax(end.first, start.first), np.where(self.planned & ~ends.known, np.nan, end.last))
-        # An end that is only planned may not come, so it stays open.
-        ahead = ~self.planned & (end.first > today)
-        end = end.replaced(ahead, Window(today, self.nowhere))
-        return Window(end.first, np.where((end.last < end.first) | (end.last < start.last), np.nan, end.last))

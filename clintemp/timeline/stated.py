@@ -10,7 +10,8 @@ from clintemp.labels import DocTimeRel, Relation, TimeClass
 from clintemp.mentions import Links, Times
 from clintemp.timeline.wording import Wording
 
-YEAR = 365.25
+_SURE_AFAR = 0.6
+"""The confidence that a link to a time in another sentence needs."""
 
 
 class Window(NamedTuple):
@@ -54,29 +55,40 @@ def _either(first: Array, second: Array) -> Array:
     return np.where(first >= 0, first, second)
 
 
-def state_times(wording: Wording, times: Times, links: Links, usable: Array) -> Stated:
-    """Reads the links to `usable` times in the light of prepositions and of words such as "stopped"."""
-    events, tokens = wording.events, wording.batch.tokens
-    count = len(events)
+def state_times(wording: Wording, times: Times, links: Links, days: Window) -> Stated:
+    """Reads the links in the light of prepositions and of words such as "stopped". `days` are the times'."""
+    events, batch, count = wording.events, wording.batch, len(wording.events)
+    is_length = times.time_class == TimeClass.DURATION
+    usable = np.where(is_length, ~np.isnan(times.values.max_days), days.known)
     event, time = np.minimum(links.source, links.target), np.maximum(links.source, links.target) - count
-    to_time = (time >= 0) & (event < count) & take(usable, np.maximum(time, -1), False)
-    is_length = take(times.time_class == TimeClass.DURATION, np.maximum(time, -1), False)
+    at = np.flatnonzero((time >= 0) & (event < count))
+    beside = batch.sentence[events.last[event[at]]] == batch.sentence[times.first[time[at]]]
+    at = at[usable[time[at]] & (beside | (links.confidence[at] >= _SURE_AFAR))]
+    event, time, relation, confidence = event[at], time[at], links.relation[at], links.confidence[at]
 
     def linked(kept: Array) -> Array:
-        kept = kept & to_time
-        return best_partner(count, event[kept], time[kept], links.confidence[kept])
+        return best_partner(count, event[kept], time[kept], confidence[kept])
 
     def dated(*relations: Relation) -> Array:
-        return np.isin(links.relation, relations) & ~is_length
+        return np.isin(relation, relations) & ~is_length[time]
 
     within = linked(dated(Relation.CONTAINS, Relation.OVERLAP))
     begins, ends = linked(dated(Relation.BEGINS_ON)), linked(dated(Relation.ENDS_ON))
+    earlier = links.source[at] < count
+    before, after = linked(dated(Relation.BEFORE) & earlier), linked(dated(Relation.BEFORE) & ~earlier)
+    # The linker misses about half of the dates, and one that stands next to an event is mostly its own.
+    unlinked = linked(~is_length[time]) < 0
+    within = np.where(unlinked, wording.time_beside(times, days.known & ~is_length), within)
 
     lead = times.first - 1
-    lead = lead - tokens.among("about around approximately approx ~ roughly")[lead]
-    since, until = tokens.among("since")[lead], tokens.among("until till through")[lead]
-    begins = _either(begins, np.where(take(since, within, False), within, -1))
-    ends = _either(ends, np.where(take(until, within, False), within, -1))
+    lead = lead - batch.tokens.among("about around approximately approx ~ roughly")[lead]
+
+    def led_by(words: str) -> Array:
+        return np.where(take(batch.tokens.among(words)[lead], within, False), within, -1)
+
+    begins, ends = _either(begins, led_by("since")), _either(ends, led_by("until till through"))
+    before, after = _either(before, led_by("before by")), _either(after, led_by("after"))
+    within = np.where((within == before) | (within == after), -1, within)
 
     started, stopped = wording.start_cue >= 0, wording.stop_cue >= 0
     of_start, of_stop = (
@@ -86,28 +98,20 @@ def state_times(wording: Wording, times: Times, links: Links, usable: Array) -> 
     # "Started in May and stopped in June": each verb has its own date.
     ends = _either(ends, _either(of_stop, np.where(stopped & ~started, within, -1)))
     begins = _either(begins, _either(np.where(started & (within != ends), within, -1), of_start))
-    is_range = take(~np.isnan(times.values.first_latest), _either(begins, within), False)
+    is_range = take(~np.isnan(times.values.first_latest), begins, False)
     begins = np.where(stopped & ~started & (begins == ends) & ~is_range, -1, begins)
-
-    earlier = dated(Relation.BEFORE) & (links.source < count)
-    planned = events.doc_time_rel == DocTimeRel.AFTER
+    lasts = np.where(events.doc_time_rel == DocTimeRel.AFTER, -1, linked(is_length[time]))
     return Stated(
-        within=np.where((within == ends) | (within == begins), -1, within),
-        begins=begins,
-        ends=ends,
-        lasts=np.where(planned, -1, linked(is_length)),
-        after=linked(dated(Relation.BEFORE) & ~earlier),
-        before=linked(earlier),
+        np.where((within == ends) | (within == begins), -1, within), begins, ends, lasts, after, before
     )
 
 
-def at_age(birth: Days, years: Array) -> Window:
-    """From one birthday to the day before the next."""
-    known = (years >= 0) & ~np.isnan(birth)
+def at_age(birth: Days, youngest: Array, oldest: Array) -> Window:
+    """From the day of reaching one age to the day before reaching the other. Ages are in months."""
+    known = (youngest >= 0) & ~np.isnan(birth)
     born = np.where(known, birth, 0).astype(np.int64).astype("datetime64[D]")
     month = born.astype("datetime64[M]")
     first, following = (
-        np.where(known, (month + 12 * age + (born - month)).astype(np.int64), np.nan)
-        for age in (years, years + 1)
+        np.where(known, (month + age + (born - month)).astype(np.int64), np.nan) for age in (youngest, oldest)
     )
     return Window(first, following - 1)

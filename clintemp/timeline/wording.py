@@ -7,9 +7,10 @@ import numpy as np
 
 from clintemp.arrays import Array, last_at_or_before, ranges, shift, take
 from clintemp.batch import Batch
-from clintemp.hashing import code
-from clintemp.labels import DocTimeRel, EventType, Kind, Modality, Polarity, Side
+from clintemp.labels import DocTimeRel, EventType, Kind, Modality, Polarity, Side, TimeBin
 from clintemp.mentions import Events, Spans
+from clintemp.text.words import Shape
+from clintemp.timeline.ages import find_ages
 
 _STARTS = (
     "start started starting began begun begins initiated initiation commenced introduced added prescribed "
@@ -24,9 +25,7 @@ _AGAIN = "another repeat repeated second third fourth 2nd 3rd recurrent recurren
 _CLAUSE_BREAKS = "; but because after before when while until for due then following if"
 _JOINS = "and , / + & plus"
 _LEFT, _RIGHT = "left l lt left-sided l-sided lle lue", "right r rt right-sided r-sided rle rue"
-_AGE_LEADS = "at since from around about dx diagnosed"
-_AGES = np.array([code(str(age)) for age in range(111)], dtype=np.uint32)
-_UNITS = "month months week weeks day days mo wks mg % / - to"
+_CHRONIC = "chronic longstanding long-standing long-term congenital lifelong"
 
 _REACH_AHEAD, _REACH_BACK, _REACH_AGE = 5, 8, 9
 _AROUND_TIME = 3
@@ -101,9 +100,13 @@ class Wording:
         # "Will stop aspirin" has not happened to the aspirin that the patient takes.
         planned = events.doc_time_rel == DocTimeRel.AFTER
         kept = (subject >= 0) & (~take(planned, self.event_at[at], False) | take(planned, subject, False))
-        cue = np.full(len(events), -1)
-        cue[self._list[subject[kept]]] = at[kept]
-        return cue[self._list]
+        return self._shared(np.where(kept, subject, -1), at)
+
+    def _shared(self, subject: Array, value: Array) -> Array:
+        """Gives each value to its subject and to the rest of that one's list. The last value wins."""
+        found = np.full(len(self.events), -1)
+        found[self._list[subject[subject >= 0]]] = value[subject >= 0]
+        return found[self._list]
 
     @cached_property
     def start_cue(self) -> Array:
@@ -126,11 +129,23 @@ class Wording:
         return self._word_before(self.batch.tokens.among(_AGAIN), 1) >= 0
 
     @cached_property
+    def is_acute(self) -> Array:
+        return self._word_before(self.batch.tokens.among("acute new new-onset sudden sudden-onset"), 2) >= 0
+
+    @cached_property
+    def is_chronic(self) -> Array:
+        return self._word_before(self.batch.tokens.among(_CHRONIC), 2) >= 0
+
+    @cached_property
     def side(self) -> Array:
         tokens, head = self.batch.tokens, self.events.last
         left, right = tokens.among(_LEFT), tokens.among(_RIGHT)
         # "2 L oxygen" is litres.
-        sided = (left | right) & ~(tokens.among("l") & shift(np.isin(tokens.word, _AGES), -1, False))
+        sided = (left | right) & ~(
+            tokens.among("l")
+            & (shift(tokens.shape, -1) == Shape.NUMBER)
+            & ~shift(tokens.shape == Shape.LOWER, 1, False)
+        )
         at = self._word_before(sided, 3)
         # "Fracture of the left wrist", "pain R knee".
         link = tokens.among("of in on to the his her , (")
@@ -144,33 +159,34 @@ class Wording:
         return np.where((at < 0) | both, Side.NONE, side)
 
     @cached_property
-    def age(self) -> Array:
-        """In whole years, from "at age 40" and the like."""
-        tokens = self.batch.tokens
-        named = tokens.among("age aged")
-        named |= tokens.among("of") & shift(named, -1, False)
-        leads = tokens.among(_AGE_LEADS)
-        leads |= tokens.among("the") & shift(leads, -1, False)
-        # With no word leading to it, "age 45" is the patient's age now, unless it follows the event.
-        follows = np.zeros(len(tokens), dtype=bool)
-        follows[self.phrase.last[self._things]] = True
-        follows |= tokens.among("( ,") & shift(follows, -1, False)
-        led = shift(leads | follows, -1, False)
-        named &= led | (tokens.among("of") & shift(led, -1, False))
-        named |= tokens.among("was") & shift(tokens.among("he she i"), -1, False)
-        at = np.flatnonzero(named) + 1
-        at = at[np.isin(tokens.word[at], _AGES) & ~tokens.among(_UNITS)[at + 1]]
-        at = at[~tokens.among("was")[at - 1] | tokens.among("when since")[at - 3]]
+    def age(self) -> tuple[Array, Array]:
+        """The patient's age at the time, in months: at least the first, and under the second."""
+        at, youngest, oldest = find_ages(self.batch.tokens, self.phrase.last[self._things])
         before, after = self._neighbours(at)
         back = (before >= 0) & (at - take(self.phrase.last, before) <= _REACH_AGE)
         subject = np.where(
             back, before, np.where(take(self.phrase.first, after) - at <= _REACH_AGE, after, -1)
         )
-        years = np.full(len(self.events), -1)
-        years[self._list[subject[subject >= 0]]] = (tokens.word[at, None] == _AGES).argmax(axis=1)[
-            subject >= 0
-        ]
-        return years[self._list]
+        age = self._shared(subject, np.arange(len(at)))
+        return take(youngest, age, -1), take(oldest, age, -1)
+
+    def time_beside(self, times: Spans, usable: Array) -> Array:
+        """The usable time that follows each event or, failing that, opens its sentence, with none between."""
+        time = np.flatnonzero(usable)[::-1]
+        first, last = times.first[time], times.last[time]
+        before, after = self._neighbours(first)
+        end = take(self.phrase.last, before)
+        back = (before >= 0) & (first - end <= _REACH_BACK) & (self._breaks[end] == self._breaks[first])
+        back &= ~self.batch.tokens.among("and")[first - 1] & ~self.batch.tokens.among("and")[first - 2]
+        ahead = (before < 0) & (take(self.phrase.first, after) - last <= _REACH_BACK)
+        ahead &= take(self.events.doc_time_rel == DocTimeRel.BEFORE, after, False)
+        ahead &= take(self.events.time_bin != TimeBin.WAY_BEFORE_ADMISSION, after, False) | (
+            first - self.batch.sentence_first[first] <= 1
+        )
+        following, opening = (
+            self._shared(np.where(*case, -1), time) for case in ((back, before), (ahead, after))
+        )
+        return np.where(following >= 0, following, opening)
 
     def sentence_hash(self) -> Array:
         """0 for a short sentence."""
