@@ -6,17 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import Array, ranges, take
+from clintemp.arrays import Array
 from clintemp.batch import Batch
+from clintemp.concepts.index import NO_CONCEPT
+from clintemp.concepts.matching import Words, longest_terms
+from clintemp.concepts.phrases import Essence, find_phrases
 from clintemp.concepts.vocabulary import Vocabulary
-from clintemp.labels import Course
+from clintemp.concepts.word_lists import Role
+from clintemp.labels import Course, EventType
 from clintemp.mentions import Events, Spans, Times
-from clintemp.text.phrases import Matches
 
 
 @dataclass(frozen=True)
 class Terms:
-    matches: Matches
+    words: Words
     heads: Array
     """Tokens that the vocabulary makes events, whatever the CRF says."""
 
@@ -32,25 +35,36 @@ class Names:
 
 
 def find_terms(batch: Batch, vocabulary: Vocabulary, event_probability: Array) -> Terms:
-    matches = vocabulary.index.find(batch.of_tokens("lemma"), batch.sentence).outermost()
-    return Terms(matches, matches.last[:0])
+    return Terms(Words(batch), batch.position[:0])
 
 
 def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabulary: Vocabulary) -> Names:
-    matches = terms.matches
-    match_at = np.full(len(batch.tokens), -1)
-    owner, token = ranges(matches.first, matches.last + 1)
-    match_at[token] = owner
-    match = match_at[events.last]
-    known = match >= 0
-    phrase = Spans(
-        np.where(known, take(matches.first, match), events.first),
-        np.where(known, take(matches.last, match), events.last),
+    words, index, head, count = terms.words, vocabulary.index, events.last, len(events)
+    is_head = np.zeros(len(batch.tokens), dtype=bool)
+    is_head[head] = True
+    found = longest_terms(words, index, head, is_head)
+    concept = index.concept[found.term]
+    alone = found.first == found.last
+    unsure = np.flatnonzero(alone & vocabulary.senses.among(words.written)[batch.tokens.type[head]])
+    concept[unsure] = vocabulary.senses.settle(batch, head[unsure])
+    concept[alone & (events.event_type == EventType.EVIDENTIAL)] = NO_CONCEPT
+
+    core = Spans(np.minimum(found.first, events.first), found.last)
+    phrases = find_phrases(words, events, times, core)
+    essence = Essence.of(words, phrases, core)
+    keys = essence.keys(words, count)
+    modified = keys != words.key_of(core.first, core.last)
+    whole = np.where(modified, index.concept[index.find(keys)], NO_CONCEPT)
+    modified &= alone & (whole == NO_CONCEPT)
+    concept = np.where(whole != NO_CONCEPT, whole, concept)
+    concept[modified & words.has(Role.LOOSE, head)] = NO_CONCEPT
+    narrower = modified & words.has(Role.GENERAL, head)
+
+    columns = vocabulary.describe(
+        np.where(narrower, NO_CONCEPT, concept), np.where(narrower, concept, NO_CONCEPT)
     )
-    concept = vocabulary.concept_of_phrase[take(matches.phrase, match)]
-    rows = pa.array(concept, mask=~known)
-    columns = {name: column.take(rows) for name, column in vocabulary.columns.items()}
-    text = pa.array(batch.tokens.text(phrase.first, phrase.last), pa.string())
-    course = np.where(known, vocabulary.course[concept], Course.UNKNOWN)
-    columns |= {"text": text, "concept": pc.coalesce(columns["concept"], pc.utf8_lower(text))}
-    return Names(phrase, course, columns | {"course": pa.array(Course.names()).take(course)})
+    course = vocabulary.course[concept]
+    columns["concept"] = pc.coalesce(columns["concept"], essence.text(words, count))
+    columns["text"] = pa.array(batch.tokens.text(phrases.first, phrases.last), pa.string())
+    columns["course"] = pa.array(Course.names()).take(course)
+    return Names(Spans(phrases.first, phrases.last), course, columns)

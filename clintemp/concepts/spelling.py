@@ -1,0 +1,96 @@
+"""Keys for words and names that case, hyphens, plurals, British spelling and word order don't change.
+
+A word's key is the sum of its pieces' hashes, and a name's key the sum of its words' keys. So the key of any
+run of tokens is a difference of two running totals, and a list of any size is searched by that one number.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from struct import Struct
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clintemp.arrays import Array
+from clintemp.concepts.word_lists import FILLERS, NOT_PLURAL, SAME, SINGULARS, WORDS, Role
+from clintemp.text.words import singular
+
+SPELLING = np.dtype([("key", "<u8"), ("lead", "<u2"), ("role", "<u2")])
+"""`lead` is a short hash of the word's first piece. A word that counts for nothing has the key 0."""
+
+_PACK = Struct("<QHH").pack
+_PIECE = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[&+%]")
+_SILENT = re.compile(r"['’][sS]\b|(?<=\b[^\W\d_])\.|[\u0300-\u036f]")
+_BRITISH = re.compile(r"[ao](?=e[a-z]{2}|ea$)|(?<=[a-z]{3}o)u(?=r$)")
+_JOINERS = frozenset("-‐‑/'’#") | {"'s", "’s"}
+_ROLES: dict[str, int] = {}
+for _role, _words in WORDS.items():
+    _ROLES |= {word: _ROLES.get(word, 0) | _role.value for word in _words.split()}
+
+
+def _singular(word: str) -> str:
+    """In lower case. The S of a short word in capitals is no plural: ACS is not AC, but MIs are MI."""
+    lower = word.lower()
+    if lower in SINGULARS or lower in NOT_PLURAL:
+        return SINGULARS.get(lower, lower)
+    if word[-1] == "s" and len(word) > 2 and word[:-1].isupper():
+        return lower[:-1]
+    return lower if len(word) < 5 and word[-1] == "S" else singular(lower)
+
+
+def _hash(piece: str) -> int:
+    piece = _singular(piece)
+    if piece in FILLERS:
+        return 0
+    piece = SAME.get(piece) or _BRITISH.sub("", piece).replace("isation", "ization")
+    return int.from_bytes(blake2b(piece.encode(), digest_size=8).digest())
+
+
+@lru_cache(maxsize=1 << 17)
+def _spell(word: str) -> tuple[bytes, str]:
+    if word.isascii() and word.isalpha():
+        pieces = [word]
+    else:
+        pieces = _PIECE.findall(_SILENT.sub("", unicodedata.normalize("NFKD", word)))
+    hashes = [value for value in map(_hash, pieces) if value]
+    lower = word.lower()
+    normal = _singular(word) if pieces else lower
+    role = _ROLES.get(lower) or _ROLES.get(normal, 0) & ~Role.OUTSIDE.value
+    if not pieces and lower not in _JOINERS:
+        role = Role.BREAK.value
+    return _PACK(sum(hashes) % 2**64, hashes[0] >> 48 if hashes else 0, role), normal
+
+
+def spell(words: Sequence[str]) -> tuple[Array, list[str]]:
+    """Each word's `SPELLING`, and the word in lower case and singular."""
+    spelt = list(map(_spell, words))
+    return np.frombuffer(b"".join([row for row, _ in spelt]), SPELLING), [normal for _, normal in spelt]
+
+
+class Keys(NamedTuple):
+    key: Array
+    lead: Array
+    """One entry a name."""
+    leads: Array
+    """The leads of all the words in the names."""
+
+
+def name_keys(names: pa.Array) -> Keys:
+    for joiner in "-/":
+        names = pc.replace_substring(names, joiner, " ")
+    split = pc.utf8_split_whitespace(names)
+    words = pc.dictionary_encode(split.flatten())
+    distinct = spell(words.dictionary.to_pylist())[0]
+    spelt, bounds = distinct[words.indices.to_numpy()], split.offsets.to_numpy()
+    totals = np.append(np.uint64(0), np.cumsum(spelt["key"]))
+    return Keys(np.diff(totals[bounds]), spelt["lead"][bounds[:-1]], distinct["lead"])
+
+
+def key_of(name: str) -> Array:
+    """An array of one key."""
+    return name_keys(pa.array([name], pa.string())).key

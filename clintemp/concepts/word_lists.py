@@ -1,0 +1,117 @@
+"""The words that shape a phrase, by the part that they play in it."""
+
+from enum import IntFlag, auto
+
+
+class Role(IntFlag):
+    OUTSIDE = auto()
+    """Never in a phrase, unless a term holds it."""
+    GRADE = auto()
+    """In the phrase, but not in the concept: severity, side, size and phase."""
+    SITE = auto()
+    """A part of the body."""
+    LIGHT = auto()
+    """A head that leaves the meaning to the term before it: "heparin drip"."""
+    GENERAL = auto()
+    """A term that its modifiers make another thing of the same sort: "groin pain" is not any pain."""
+    LOOSE = auto()
+    """A term with other senses, trusted only when nothing unknown modifies it: "ST depression"."""
+    BREAK = auto()
+    """Punctuation that no term reaches across."""
+
+
+WORDS = {
+    Role.OUTSIDE: """
+        a an the this that these those some any no not non all both each every either neither other another
+        such same own several many much more most less few fewer multiple numerous various one two three four
+        five six first second third last next single only further additional his her their my our your its
+        history hx h/o s/p c/o r/o w/o p/w f/u d/t c/w status post known prior previous past former recent
+        current present remote old new newly new-onset initial subsequent repeat repeated following follow-up
+        followup underlying associated related concomitant accompanying ongoing continued preceding
+        aforementioned above-mentioned existing pre-existing preexisting usual routine regular standard
+        possible probable likely suspected presumed questionable apparent obvious evident definite overt gross
+        frank appreciable identifiable potential eventual negative positive normal abnormal unremarkable
+        patient pt pts mother father family maternal paternal year-old y/o yo male female
+        mg mcg g gm kg ml cc meq mmol iu unit units cm mm mmhg dl bpm tablet tablets tab tabs capsule capsules
+        puff puffs dose doses po p.o. prn p.r.n. bid tid qid qd qhs daily nightly weekly monthly x
+        today yesterday tomorrow day days week weeks month months year years hour hours minute minutes
+        please take takes use uses continue start stop denies denied reports recommend order check
+        very quite fairly somewhat slightly mildly moderately severely also then still
+    """,
+    Role.GRADE: """
+        left right bilateral unilateral l r lt rt b/l bilat left-sided right-sided l-sided r-sided sided
+        ipsilateral contralateral mild moderate severe slight minimal marked significant substantial profound
+        extreme trace minor serious bad terrible intense extensive massive large small tiny big huge little
+        mild-to-moderate moderate-to-severe mild-moderate moderate-severe modest considerable subtle faint
+        acute chronic subacute recurrent persistent intermittent occasional frequent constant episodic
+        transient progressive worsening worsened increasing improving improved resolving resolved stable
+        longstanding long-standing long-term residual sudden gradual brief prolonged continuous active
+        controlled uncontrolled well-controlled poorly-controlled refractory intractable symptomatic
+        asymptomatic uncomplicated successful urgent emergent emergency elective serial simple typical
+        sharp dull throbbing stabbing excruciating diffuse generalized generalised localized widespread
+        early late good adequate appropriate careful aggressive empiric empirical intravenous iv
+        high-dose low-dose nonspecific non-specific unexplained unspecified home
+    """,
+    Role.SITE: """
+        abdomen adnexa airway ankle anus aorta apex appendix arm artery atrium axilla back base bladder body
+        bone bowel brain breast bronchus buttock calf canal cavity cecum cerebellum cervix cheek chest chin
+        clavicle colon cord cornea diaphragm digit disc disk duct duodenum ear elbow epigastrium esophagus
+        extremity eye eyelid face femur fibula finger flank foot forearm forehead fossa gallbladder gland
+        groin gum hand head heart heel hemisphere hip humerus ileum intestine jaw jejunum joint kidney knee
+        larynx leg ligament limb lip liver lobe lumbar lung mandible maxilla mediastinum meniscus mouth
+        mucosa muscle nail neck nerve nipple node nose orbit ovary palate palm pancreas patella pelvis penis
+        perineum peritoneum pharynx pleura prostate quadrant radius rectum retina rib sacrum scalp scapula
+        scrotum septum shin shoulder sinus skin skull sole spine spleen sternum stomach tendon testicle testis
+        thigh thorax throat thumb thyroid tibia toe tongue tonsil tooth trachea trunk ulna ureter urethra
+        uterus vagina valve vein ventricle vertebra vulva wall wrist lle rle lue rue llq rlq luq ruq
+    """,
+    Role.LIGHT: """
+        level value concentration count measurement reading result titer test testing study exam examination
+        scan imaging assay analysis panel therapy treatment regimen drip gtt infusion injection bolus dose
+        dosage tablet pill cream ointment gel drop spray patch inhaler solution taper administration use
+        placement insertion implantation procedure surgery episode attack symptom problem issue diagnosis
+        formation
+    """,
+    Role.GENERAL: """
+        pain ache aching tenderness tender swelling swollen edema mass lump lesion nodule tumor cyst polyp
+        fracture injury trauma wound sprain strain tear laceration abrasion contusion dislocation infection
+        inflammation abscess ulcer ulceration bleeding bleed hemorrhage hematoma weakness stiffness spasm
+        cramp cancer carcinoma malignancy neoplasm metastasis stenosis obstruction occlusion perforation
+        rupture effusion thrombosis thrombus clot embolism embolus infarct infarction ischemia necrosis
+        fibrosis atrophy hypertrophy calcification hernia fistula aneurysm deformity palsy paralysis allergy
+        surgery operation repair resection excision reconstruction biopsy transplant transplantation
+        amputation ablation drainage graft implant injection stent catheter vaccine vaccination culture
+        x-ray xray radiograph ultrasound mri ct imaging angiography angiogram endoscopy
+    """,
+    Role.LOOSE: """
+        depression shock block arrest cast casting drain drained pulse weight height temperature temp mole
+        burn bite fall reflux discharge fusion dependence withdrawal traction sling pale flushed
+        tic gallop relapse death echo duplex oxygen admission hypertension glucose calcium sodium potassium
+        albumin protein lactate urea iron magnesium phosphate chloride bicarbonate
+    """,
+}
+
+FILLERS = frozenset({"the", "of", "in", "his", "her", "their", "my", "your"})
+"""They count for nothing in a term, so that "pain in her chest" is "chest pain"."""
+
+SAME = {"&": "and", "ii": "2", "iii": "3", "disk": "disc", "tumour": "tumor", "faecal": "fecal"}
+
+NOT_PLURAL = frozenset(
+    """ards pcos sirs luts mods crps mgus ivus nihss diabetes herpes ascites scabies rabies caries measles mumps
+    shingles series species feces faeces menses lens pancreas biceps triceps quadriceps forceps always
+    pons stapes facies lues bypass atlas""".split()
+)
+
+SINGULARS = dict(
+    pair.split(":")
+    for pair in """
+        feet:foot teeth:tooth calves:calf emboli:embolus thrombi:thrombus calculi:calculus bronchi:bronchus
+        menisci:meniscus nevi:nevus foci:focus vertebrae:vertebra bullae:bulla fistulae:fistula atria:atrium
+        axillae:axilla diverticula:diverticulum metastases:metastasis stenoses:stenosis diagnoses:diagnosis
+        thromboses:thrombosis anastomoses:anastomosis ecchymoses:ecchymosis keratoses:keratosis testes:testis
+        prostheses:prosthesis analyses:analysis crises:crisis sinuses:sinus viruses:virus boluses:bolus
+        lenses:lens gases:gas apices:apex labs:lab legs:leg eyes:eye arms:arm ears:ear hips:hip toes:toe
+        ribs:rib meds:med nebs:neb lips:lip gums:gum calories:calorie
+    """.split()
+)
+"""Plurals that no rule gives, and short ones that in capitals look like acronyms."""
