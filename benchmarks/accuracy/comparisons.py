@@ -17,11 +17,11 @@ from benchmarks.accuracy.experiments import (
     SPAN_MEASURES,
     Experiments,
     Figures,
-    count_words,
     figures,
     sample,
 )
 from benchmarks.accuracy.targets import DATA
+from clintemp.evaluation.coverage import count_words
 from clintemp.evaluation.report import markdown_table
 from clintemp.evaluation.variations import vary
 from clintemp.features.parse import pipeline

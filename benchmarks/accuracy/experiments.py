@@ -13,13 +13,14 @@ from typing import NamedTuple
 
 import clintemp
 from clintemp.annotator import Annotator
+from clintemp.evaluation.coverage import count_words
 from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import score
 from clintemp.hashing import code
 from clintemp.models.model import Model
 from clintemp.training.corpus import LabelledNote
 from clintemp.training.recipes import RECIPES, Recipe
-from clintemp.training.train import TASKS, train
+from clintemp.training.train import train
 
 
 class Measure(NamedTuple):
@@ -49,10 +50,6 @@ MEASURED_TASKS = {task for measure in MEASURES.values() for task in measure.task
 
 Figures = dict[str, float]
 Notes = Sequence[LabelledNote]
-
-
-def count_words(notes: Notes) -> int:
-    return sum(len(note.note.text.split()) for note in notes)
 
 
 def sample(notes: Notes, words: int) -> list[LabelledNote]:
@@ -97,7 +94,7 @@ class Experiments:
         """Every task with its shipped recipe, as the shipped weights have seen the dev notes."""
         folder = self._folder / "model"
         if not (folder / "model.json").exists():
-            train(self.train, self.annotator.model, tasks=TASKS).save(folder)
+            train(self.train, self.annotator.model).save(folder)
         return Model.load(folder)
 
     def run(self, recipes: Mapping[str, Recipe] = RECIPES) -> Figures:

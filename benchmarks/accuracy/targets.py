@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 import clintemp
 from benchmarks.accuracy import outside
 from clintemp.annotator import Annotator
+from clintemp.evaluation.coverage import count_words
 from clintemp.evaluation.predict import from_text
 from clintemp.evaluation.report import markdown_table
 from clintemp.evaluation.scores import Scores, in_common, score
@@ -78,11 +79,19 @@ def model_labelled(annotator: Annotator, notes: Sequence[LabelledNote], split: s
     yield from _rows(f"All {len(chosen)} {split} notes", _scores(annotator, chosen), {})
 
 
+def _dates(labelled: LabelledNote) -> tuple[object, ...]:
+    return labelled.note.note_date, labelled.note.admission_date, labelled.note.discharge_date
+
+
 def agreement(notes: Sequence[LabelledNote]) -> str:
     first, second = in_common(notes, read_corpora([DATA / "second-pass"]))
-    words, total = (sum(len(note.note.text.split()) for note in part) for part in (first, notes))
-    rows = [row[1:4] for row in _rows("", score(first, second), {})]
+    words, total = count_words(first), count_words(notes)
+    # Each labelling gives an undated text a date of its own, so values compare only where those are the same.
+    alike = [(one, other) for one, other in zip(first, second, strict=True) if _dates(one) == _dates(other)]
+    dates = score([one for one, _ in alike], [other for _, other in alike]).get("dates", {})
+    rows = [row[1:4] for row in _rows("", score(first, second) | {"dates": dates}, {})]
     size = f"{len(first)} notes of {words:,} words, {words / total:.1%} of the corpus, were labelled twice."
+    size += f"\nDates are compared on the {len(alike)} that both labellings date alike."
     return f"{size}\n\n{markdown_table(_HEADER[1:4], rows)}"
 
 

@@ -1,4 +1,4 @@
-"""Which tasks and labels a corpus can teach."""
+"""How much a corpus holds, and which tasks and labels it can teach."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -12,6 +12,10 @@ from clintemp.training.recipes import Recipe
 from clintemp.training.train import TASKS, train
 
 _LABELS: dict[str, type[Label]] = {**EVENT_ATTRIBUTES, "time_class": TimeClass}
+
+
+def count_words(notes: Sequence[LabelledNote]) -> int:
+    return sum(len(note.note.text.split()) for note in notes)
 
 
 def unseen_labels(notes: Sequence[LabelledNote], task: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import clintemp
@@ -18,8 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    from clintemp.evaluation.coverage import count_words
     from clintemp.evaluation.report import evaluate, format_phases
     from clintemp.training.formats import read_corpora
+    from clintemp.training.histories import score_histories
 
     notes = read_corpora(args.paths)
     for field in ("split", "corpus"):
@@ -32,14 +35,20 @@ def main(args: argparse.Namespace) -> None:
         args.model, vocabulary=args.vocabulary, headings=args.headings, day_first=args.day_first
     )
     phases = evaluate(annotator, notes)
-    size = {"notes": len(notes), "words": sum(len(note.note.text.split()) for note in notes)}
+    truth_files = sorted({file for path in args.paths for file in path.rglob("p[0-9]*.json")})
+    histories = score_histories(annotator, notes, truth_files) if truth_files else None
+    size = {"notes": len(notes), "words": count_words(notes)}
     if args.json:
-        figures = {
+        figures: dict[str, object] = {
             phase: {
                 table: {name: row._asdict() for name, row in rows.items()} for table, rows in scores.items()
             }
             for phase, scores in phases.items()
         }
+        if histories and histories.patients:
+            figures["histories"] = {"coreference_f1": histories.coreference_f1, **asdict(histories)}
         print(json.dumps(size | figures, indent=1))
     else:
         print(f"Notes: {size['notes']:,}. Words: {size['words']:,}.\n\n{format_phases(phases)}")
+        if histories and histories.patients:
+            print(f"\n## {histories}")

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    from clintemp.evaluation.coverage import train_what_is_taught, unseen_labels
+    from clintemp.evaluation.coverage import count_words, train_what_is_taught, unseen_labels
     from clintemp.evaluation.variations import GROUPS, vary
     from clintemp.models.model import Model
     from clintemp.training.formats import read_corpora
@@ -52,7 +52,7 @@ def main(args: argparse.Namespace) -> None:
     elif "umls" in args.with_groups and not base.lexicon.entries["umls_type"].any():
         raise InputError("The umls group needs semantic types: give --umls DIR.")
 
-    words = sum(len(note.note.text.split()) for note in notes)
+    words = count_words(notes)
     print(f"Notes: {len(notes):,}. Words: {words:,}.", flush=True)
     model, trained = train_what_is_taught(
         notes, base, recipes, lambda task: print(f"Training {task}", file=sys.stderr)

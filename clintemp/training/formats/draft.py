@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from clintemp.errors import InputError
 from clintemp.labels import EVENT_ATTRIBUTES, Kind, Label, Modality, Relation, TimeClass
@@ -37,13 +38,17 @@ _SYNONYMS: dict[type[Label], dict[str, Label]] = {
 
 
 def spelling(name: str | None) -> str:
-    return (name or "").strip().upper().replace("_", "-")
+    return (name or "").strip().upper().replace("_", "-").replace("/", "-")
+
+
+@cache
+def _names(labels: type[Label]) -> dict[str, int]:
+    return {spelling(name): label for label, name in enumerate(labels.names())} | _SYNONYMS.get(labels, {})
 
 
 def label_named(labels: type[Label], name: str | None) -> int | None:
     """None for a name that is missing or foreign, which leaves that one label unknown."""
-    known = {spelling(spelled): label for label, spelled in enumerate(labels.names())}
-    return (known | _SYNONYMS.get(labels, {})).get(spelling(name))
+    return _names(labels).get(spelling(name))
 
 
 def check_span(text: str, start: int, end: int) -> None:
