@@ -19,7 +19,10 @@ _STAGES = {
 
 
 def find_ages(tokens: Tokens, phrase_ends: Array) -> tuple[Array, Array, Array]:
-    """Each age's token, and in months the least that it may be and the least that it is under."""
+    """Each age's token, and in months the least that it may be and the least that it is under.
+
+    `phrase_ends` are those of events in the distant past, after which "at 6" is an age.
+    """
     at = np.flatnonzero(tokens.shape == Shape.NUMBER)
 
     def near(words: str, *offsets: int) -> list[Array]:
@@ -32,6 +35,8 @@ def find_ages(tokens: Tokens, phrase_ends: Array) -> tuple[Array, Array, Array]:
     # With no word leading to it, "age 45" is the patient's age now, unless it follows the event.
     is_age = named & (leads[0] | follows[0] | follows[1])
     is_age |= named_of & near("of", -1)[0] & (leads[1] | leads[2])
+    ends = (tokens.shape[at + 1] <= Shape.PAD) | near(", . ; )", 1)[0] | (tokens.gap[at + 1] >= Gap.LINE)
+    is_age |= near("at", -1)[0] & ends & (follows[0] | near("dx diagnosed", -2)[0])
     is_age |= near("was", -1)[0] & near("he she i", -2)[0] & near("when since", -3)[0]
     aged = near("old", 2)[0] | near("age", 3)[0]
     in_months = near("month months mo", 1)[0]

@@ -9,6 +9,7 @@ from clintemp.batch import Batch
 from clintemp.concepts.naming import Names
 from clintemp.labels import Course, DateBasis, DocTimeRel, Kind, Relation, Section, TimeBin
 from clintemp.mentions import Events, Links, Times
+from clintemp.timeline.drugs import is_drug
 from clintemp.timeline.setting import Setting
 from clintemp.timeline.stated import Window, at_age, best_partner, state_times
 from clintemp.timeline.wording import Wording
@@ -55,6 +56,7 @@ class _Bounder:
         self.over, self.now, self.lasting, self.planned = (events.doc_time_rel == rel for rel in DocTimeRel)
         self.chronic = (names.course == Course.CHRONIC) | self.wording.is_chronic
         self.listed = names.course != Course.UNKNOWN
+        self.drug = is_drug(names.columns["concept"])
         self.problem = events.kind == Kind.PROBLEM
         self.days = self.setting.days_of(times)
         self.stated = state_times(self.wording, times, links, self.days)
@@ -85,7 +87,9 @@ class _Bounder:
         within = self.days.at(self.stated.within)
         dated = self._possible(within)
         # "Pain today" says no more than the note's date does.
-        told = dated & ~((within.first == self.today) & (self.problem | self.chronic | self.lasting))
+        told = dated & ~(
+            (within.first == self.today) & (self.problem | self.chronic | self.lasting | self.drug)
+        )
         self.held = self.held.replaced(dated, within)
         self.basis = np.where(told, self._basis_of(self.stated.within), self.basis)
         container = self._partner(Relation.CONTAINS, of_target=True)
@@ -117,20 +121,27 @@ class _Bounder:
     def start_from_holding(self) -> None:
         """That something held on a day dates its start only if it is a point event or an acute episode."""
         events, held, setting = self.events, self.held, self.setting
-        standing = np.isin(self.batch.section[events.last], _STANDING)
+        standing = np.isin(self.batch.section[events.last], _STANDING) & (events.kind == Kind.TREATMENT)
         standing |= events.time_bin == TimeBin.WAY_BEFORE_ADMISSION
         standing |= ~self.over & (events.time_bin == TimeBin.BEFORE_ADMISSION)
         fresh = ~self.chronic & (~self.lasting | (setting.in_stay & self.listed))
-        fresh |= (self.wording.start_cue >= 0) & ~self.problem
+        fresh &= ~self.drug | setting.is_acute_care | self.over | self.planned
+        started = (self.wording.start_cue >= 0) & ~self.problem
+        fresh |= started
         fresh &= ~standing & ((self.wording.stop_cue < 0) | (setting.in_stay & ~self.chronic))
 
         acute = setting.is_acute_care | self.wording.is_acute | self.over
         lead = np.where(acute, ACUTE_DAYS, np.where(self.listed, _CLINIC_DAYS, np.nan))
-        first = np.where(fresh, held.first - np.where(self.problem & ~self.planned, lead, 0), np.nan)
+        # What a later day's note sees may date from any day of the stay.
+        seen = (
+            setting.in_stay & (self.drug | self.problem) & ~started & ~self.planned & ~self.wording.is_acute
+        )
+        since = np.where(seen, np.minimum(held.first, setting.admission), held.first)
+        first = np.where(fresh, since - np.where(self.problem & ~self.planned, lead, 0), np.nan)
         # "Diabetes (2009)" in a history is when it began; "on metformin on 3 May" is not.
         onset = ~self.chronic | ((held.last - held.first >= _MONTH) & (self.basis != DateBasis.LINK))
         onset |= self.over & (self.basis != DateBasis.LINK)
-        first = np.where(self.told, np.where(onset, held.first, np.nan), first)
+        first = np.where(self.told, np.where(onset & ~self.wording.is_last, held.first, np.nan), first)
         # A finding is older than the test that shows it.
         found = self.told & self.problem & (self.basis == DateBasis.LINK)
         self.start = Window(first - ACUTE_DAYS * found, held.last)
@@ -172,7 +183,10 @@ class _Bounder:
 
     def _end(self, start: Window) -> Window:
         today, held, stopped = self.today, self.held, self.wording.stop_cue >= 0
-        seen = np.where(((self.now | self.lasting) & ~stopped) | self.told, held.first, np.nan)
+        # "History of MI" does not say that it goes on, whatever tense the model hears.
+        recalled = (self.events.time_bin == TimeBin.WAY_BEFORE_ADMISSION) & self.listed & ~self.chronic
+        going_on = (self.now | self.lasting) & ~stopped & ~(recalled & ~self.begins.known)
+        seen = np.where(going_on | self.told, held.first, np.nan)
         # A chronic illness that is told of in the past tense has not ended for that.
         end = Window(seen, np.where((self.over & ~self.chronic) | stopped, today, np.nan))
         brief = np.isin(self.events.kind, (Kind.TEST, Kind.OTHER)) & ~self.lasting

@@ -15,15 +15,15 @@ from scipy.sparse.csgraph import connected_components
 from clintemp.arrays import Array, Days, last_at_or_before, ranges, run_starts, shift
 from clintemp.labels import Course, Kind, Side, TimeBin
 from clintemp.timeline.entries import Groups, combine
-from clintemp.timeline.kinship import Kinship
+from clintemp.timeline.kinship import Kinship, Tie
 from clintemp.timeline.rows import Mentions
 
-# In days, for each kind: problem, test, treatment, other.
-_PLACED = np.array([45, 1, 14, 1])
+# In days, for each kind: problem, test, treatment, other, drug.
+_PLACED = np.array([45, 1, 14, 1, 14])
 """A start that is known this well places a mention."""
-_SILENCE = np.array([60, 0, 21, 1])
+_SILENCE = np.array([60, 0, 21, 1, 45])
 """An episode is over when nothing tells of it for longer."""
-_SLACK = np.array([7, 0, 2, 1])
+_SLACK = np.array([7, 0, 2, 1, 21])
 """Stated starts that are further apart are different episodes."""
 _YEAR = 365
 _NEIGHBOURS = (4, 2)
@@ -80,8 +80,9 @@ class _Resolver:
         self.key = np.unique(mentions.patient << 32 | mentions.concept, return_inverse=True)[1]
         votes = np.bincount(self.key * len(Kind) + mentions.kind, minlength=len(mentions) * len(Kind))
         self.kind = votes.reshape(-1, len(Kind)).argmax(axis=1)[self.key]
+        self.sort = np.where(mentions.is_drug, len(Kind), self.kind)
         self.standing = (mentions.course == Course.CHRONIC) | (mentions.course == Course.ONCE)
-        self.narrow = latest - earliest <= _PLACED[self.kind]
+        self.narrow = latest - earliest <= _PLACED[self.sort]
         going_on = (mentions.end_earliest >= latest) & (mentions.time_bin != TimeBin.WAY_BEFORE_ADMISSION)
         self.placed = self.narrow | (going_on & ((self.kind == Kind.PROBLEM) | mentions.has_onset))
         self.until = np.maximum(latest, mentions.end_earliest)
@@ -120,7 +121,7 @@ class _Resolver:
     def chain_episodes(self) -> None:
         mentions = self.mentions
         at, starts = self._in_order(self.placed & ~self.standing)
-        kind, earliest, latest = self.kind[at], mentions.start_earliest[at], mentions.start_latest[at]
+        kind, earliest, latest = self.sort[at], mentions.start_earliest[at], mentions.start_latest[at]
         since = np.where(self.narrow[at] | mentions.has_onset[at], earliest, latest)
         starts = starts | (since - _most_so_far(starts, self.until[at]) > _SILENCE[kind])
         onset = mentions.has_onset[at] | (mentions.is_repeat[at] & self.narrow[at])
@@ -179,8 +180,13 @@ class _Resolver:
         owner, at = ranges(np.maximum(at - _NEIGHBOURS[0], low), np.minimum(at + _NEIGHBOURS[1], high))
         seeker, target, kin = seekers[owner], target[at], kin[at]
         listed = traits.course != Course.UNKNOWN
-        # Pulmonary hypertension is no hypertension: between listed concepts only the vocabulary counts.
-        kept = (seeker != target) & ~(kinship.by_ending[kin] & listed[seeker] & listed[target])
+        tie, alike = kinship.tie[kin], traits.kind[seeker] == traits.kind[target]
+        episodic = traits.course == Course.EPISODIC
+        # Spelling counts where the vocabulary is silent. Pulmonary hypertension is no hypertension.
+        kept = (tie == Tie.VOCABULARY) | (~listed[seeker] & (alike | (tie == Tie.SHORT_FORM)))
+        kept |= (tie == Tie.LAST_WORDS) & alike & (~listed[target] | (episodic[seeker] & episodic[target]))
+        kept |= (tie == Tie.OTHER_WORDS) & alike & ~listed[target] & traits.is_drug[seeker]
+        kept &= seeker != target
         kept &= (traits.side[seeker] | traits.side[target]) != (Side.LEFT | Side.RIGHT)
         return _Pairs(seeker[kept], target[kept], kinship.steps[kin[kept]])
 
@@ -225,7 +231,7 @@ def _cost_of_narrowing(things: _Things, pairs: _Pairs) -> Array:
     """A general name joins a more specific one that held at the same time."""
     seeker, target, steps = pairs
     traits = things.traits
-    kind = traits.kind[target]
+    kind = np.where(traits.is_drug, len(Kind), traits.kind)[target]
     narrower = (steps > 0) | ((traits.side[seeker] == Side.NONE) & (traits.side[target] != Side.NONE))
     since = np.where(things.has_onset | ~things.placed, things.earliest, things.latest)
     until = np.where(things.standing, np.inf, things.until)
@@ -240,7 +246,7 @@ def _cost_of_narrowing(things: _Things, pairs: _Pairs) -> Array:
     possible = (
         narrower
         & (apart <= _SILENCE[kind])
-        & ((starts_apart <= _SLACK[kind]) | (both_standing & (steps == 0)))
+        & ((starts_apart <= _SLACK[kind]) | (both_standing & ((steps == 0) | (starts_apart <= 2 * _YEAR))))
     )
     # Today's "surgery" must not date an appendectomy that the history lists.
     undated = ~things.placed[target] & ~things.has_onset[target] & ~things.standing[target]

@@ -55,11 +55,17 @@ def combine(mentions: Mentions, groups: Groups) -> Entries:
     """The bounds that all the mentions allow or, where they disagree, bounds that cover them."""
     earliest, latest, onset = mentions.start_earliest, mentions.start_latest, mentions.has_onset
     of = groups.of
+    width = latest - earliest
     seen = groups.least(latest)
     first_seen = latest == seen[of]
     # A start that is only implied counts when nothing earlier is known: later notes see it go on.
-    implied = ~onset & (earliest <= seen[of]) & (first_seen | (latest - earliest > 7))
-    lower = np.where(groups.any(onset), groups.most(earliest, onset), groups.most(earliest, implied))
+    implied = ~onset & (earliest <= seen[of]) & (first_seen | (width > 7))
+    # "Three years ago" is rounded, so it gives way to a date that it nearly meets.
+    rounded = onset & np.isin(mentions.basis, (DateBasis.RELATIVE_DATE, DateBasis.DURATION)) & (width >= 6)
+    give = np.where(rounded, width, 0) // 2
+    stated = groups.most(np.where(earliest > seen[of], earliest - give, earliest), onset)
+    hinted = groups.most(earliest, implied)
+    lower = np.where(groups.any(onset & (width <= 6)), stated, np.maximum(stated, hinted))
     conflict = lower > seen
     disputing = onset | first_seen
     covering = np.minimum(groups.least(earliest, onset), groups.most(earliest, first_seen))

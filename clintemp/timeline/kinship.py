@@ -1,6 +1,9 @@
-"""Which concepts can stand for which: "MI" for an NSTEMI, "graft" for a skin graft."""
+"""Which concepts can stand for which: "MI" for an NSTEMI, "graft" for a skin graft, "pred" for prednisone."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Self
 
 import numpy as np
@@ -8,7 +11,15 @@ import numpy as np
 from clintemp.arrays import Array
 from clintemp.timeline.rows import Concepts
 
-_LONGEST_ENDING = 3
+_ENDINGS = re.compile(r"(?<=\w{4})(?:ions?|ing|ed|ic|e?s|y|e)\b")
+_LONGEST_PART = 3
+_CLIPPED = range(3, 11)
+
+
+class Tie(IntEnum):
+    """Why one name can stand for another."""
+
+    VOCABULARY, LAST_WORDS, OTHER_WORDS, SHORT_FORM = range(4)
 
 
 @dataclass(frozen=True)
@@ -20,25 +31,48 @@ class Kinship:
     general: Array
     steps: Array
     """How far up the chain of broader concepts; 0 for itself."""
-    by_ending: Array
-    """It is only the last words of the name."""
+    tie: Array
     depth: Array
-    """For each concept, how specific it is."""
+    """For each concept, how many are broader."""
 
     @classmethod
     def of(cls, concepts: Concepts) -> Self:
-        numbers: dict[str, list[int]] = {}
-        for number, name in enumerate(concepts.names):
-            numbers.setdefault(name.lower(), []).append(number)
-        rows, starts, depth = [], [0], []
-        for number, (name, broader) in enumerate(zip(concepts.names, concepts.broader, strict=True)):
-            chain, words = broader.lower().split("|") if broader else [], name.lower().split()
-            rows.append((number, 0, False))
+        names = [name.lower() for name in concepts.names]
+        stems = [_ENDINGS.sub("", name) for name in names]
+        by_name: dict[str, list[int]] = {}
+        by_stem: dict[str, list[int]] = {}
+        for number, (name, stem) in enumerate(zip(names, stems, strict=True)):
+            by_name.setdefault(name, []).append(number)
+            by_stem.setdefault(stem, []).append(number)
+        rows: list[tuple[int, int, int]] = []
+        starts, depth = [0], []
+        for number, (name, stem, broader) in enumerate(zip(names, stems, concepts.broader, strict=True)):
+            chain = broader.lower().split("|") if broader else []
+            rows.append((number, 0, Tie.VOCABULARY))
             for steps, general in enumerate(chain, 1):
-                rows += [(other, steps, False) for other in numbers.get(general, ())]
-            for length in range(1, min(len(words), _LONGEST_ENDING + 1)):
-                rows += [(other, 1, True) for other in numbers.get(" ".join(words[-length:]), ())]
+                rows += [(other, steps, Tie.VOCABULARY) for other in by_name.get(general, ())]
+            for part, tie in _parts(stem.split()):
+                rows += [(other, 1, tie) for other in by_stem.get(part, ()) if other != number]
+            for form in by_name.keys() & _short_forms(name):
+                rows += [(other, 1, Tie.SHORT_FORM) for other in by_name[form]]
             starts.append(len(rows))
             depth.append(len(chain))
-        general, steps_up, by_ending = np.array(rows, dtype=np.int64).reshape(-1, 3).T
-        return cls(np.array(starts), general, steps_up, by_ending > 0, np.array(depth, dtype=np.int64))
+        return cls(
+            np.array(starts),
+            *np.array(rows, dtype=np.int64).reshape(-1, 3).T,
+            np.array(depth, dtype=np.int64),
+        )
+
+
+def _parts(words: list[str]) -> Iterator[tuple[str, Tie]]:
+    for first in range(max(len(words) - _LONGEST_PART, 0), len(words)):
+        yield " ".join(words[first:]), Tie.LAST_WORDS
+    for word in words[:-1]:
+        yield word, Tie.OTHER_WORDS
+
+
+def _short_forms(name: str) -> list[str]:
+    words = name.replace("-", " ").split()
+    if len(words) > 1:
+        return ["".join([word[0] for word in words if word not in ("of", "and", "with", "the")])]
+    return [name[:length] for length in _CLIPPED if length < len(name) - 2]

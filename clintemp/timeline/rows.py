@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from clintemp.arrays import Array, Days
 from clintemp.labels import Course, DateBasis, EventType, Kind, Label, Side, TimeBin
+from clintemp.timeline.drugs import is_drug
 
 MILESTONES = {
     "admission": "admission admissions admitted readmission readmitted hospitalization hospitalisation "
@@ -33,6 +34,7 @@ class Mentions:
     concept: Array
     """A position in `Concepts`."""
     kind: Array
+    is_drug: Array
     course: Array
     side: Array
     time_bin: Array
@@ -103,6 +105,7 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts, pa.Array]:
         note_date[order],
         concept,
         kind[row],
+        is_drug(names)[row],
         course[row],
         _labels(events["side"], Side)[row],
         _labels(events["time_bin"], TimeBin)[row],

@@ -91,7 +91,14 @@ class Setting:
         held = held.replaced(recent, Window(np.fmin(admission, today) - _YEAR, today))
         held = held.replaced((now | lasting) & ~self._unplaced_stay[self.note], Window(today, today))
         earlier = self.in_stay & (time_bin <= TimeBin.BEFORE_ADMISSION)
-        held = held.replaced(earlier, Window(np.where(over, held.first, admission), admission))
+        # Outside the history of the illness, "before admission" is too often a mistake for "in the stay".
+        doubted = recent & ~np.isin(self.batch.section[self.events.last], _OF_ADMISSION)
+        held = held.replaced(
+            earlier,
+            Window(
+                np.where(over, held.first, admission), np.where(doubted, np.fmin(discharge, today), admission)
+            ),
+        )
         later = time_bin == TimeBin.AFTER_ADMISSION
         this_day = now & later & ~np.isnan(today) & ~(discharge <= today)
         # The two bins of a stay are too easily mistaken for each other to narrow it.

@@ -95,6 +95,11 @@ def state_times(wording: Wording, times: Times, links: Links, days: Window) -> S
         take(_either(begins, within), take(wording.event_at, cue, -1), -1)
         for cue in (wording.start_cue, wording.stop_cue)
     )
+    # "Off prednisone since May" dates its end.
+    ends = _either(
+        ends,
+        np.where(stopped & ~started & take(batch.tokens.among("since")[lead], begins, False), begins, -1),
+    )
     # "Started in May and stopped in June": each verb has its own date.
     ends = _either(ends, _either(of_stop, np.where(stopped & ~started, within, -1)))
     begins = _either(begins, _either(np.where(started & (within != ends), within, -1), of_start))

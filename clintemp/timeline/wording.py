@@ -133,6 +133,10 @@ class Wording:
         return self._word_before(self.batch.tokens.among("acute new new-onset sudden sudden-onset"), 2) >= 0
 
     @cached_property
+    def is_last(self) -> Array:
+        return self._word_before(self.batch.tokens.among("last latest final"), 1) >= 0
+
+    @cached_property
     def is_chronic(self) -> Array:
         return self._word_before(self.batch.tokens.among(_CHRONIC), 2) >= 0
 
@@ -161,7 +165,8 @@ class Wording:
     @cached_property
     def age(self) -> tuple[Array, Array]:
         """The patient's age at the time, in months: at least the first, and under the second."""
-        at, youngest, oldest = find_ages(self.batch.tokens, self.phrase.last[self._things])
+        remote = self.events.time_bin[self._things] == TimeBin.WAY_BEFORE_ADMISSION
+        at, youngest, oldest = find_ages(self.batch.tokens, self.phrase.last[self._things[remote]])
         before, after = self._neighbours(at)
         back = (before >= 0) & (at - take(self.phrase.last, before) <= _REACH_AGE)
         subject = np.where(
@@ -179,7 +184,9 @@ class Wording:
         back = (before >= 0) & (first - end <= _REACH_BACK) & (self._breaks[end] == self._breaks[first])
         back &= ~self.batch.tokens.among("and")[first - 1] & ~self.batch.tokens.among("and")[first - 2]
         ahead = (before < 0) & (take(self.phrase.first, after) - last <= _REACH_BACK)
-        ahead &= take(self.events.doc_time_rel == DocTimeRel.BEFORE, after, False)
+        ahead &= take(
+            np.isin(self.events.doc_time_rel, (DocTimeRel.BEFORE, DocTimeRel.BEFORE_OVERLAP)), after, False
+        )
         ahead &= take(self.events.time_bin != TimeBin.WAY_BEFORE_ADMISSION, after, False) | (
             first - self.batch.sentence_first[first] <= 1
         )
