@@ -120,6 +120,8 @@ def _note(source: Placing, window: int) -> Iterator[AnyBlock]:
     section_past = np.bincount(
         batch.sections.start[first], np.add.reduceat(batch.tag == Tag.PAST, first, dtype=int)
     )
+    opened = batch.sections.start[at]
+    section_before = np.where(batch.tokens.is_pad[opened], 0, batch.sections.section[opened - 1])
     yield Block(
         [
             ("setting+section", join(setting, section)),
@@ -137,7 +139,7 @@ def _note(source: Placing, window: int) -> Iterator[AnyBlock]:
                 "section's past",
                 join(section, bucket(section_past[batch.sections.start[at]].astype(int)), tense),
             ),
-            ("section before", join(section, batch.sections.section[batch.sections.start[at] - 1])),
+            ("section before", join(section, section_before)),
             ("type+section", join(named, section)),
             ("type+tense", join(named, tense, stay_phase(batch)[source.note])),
         ]

@@ -4,6 +4,7 @@ import numpy as np
 
 from clintemp.arrays import Array
 from clintemp.batch import Batch
+from clintemp.features.clauses import clauses_of
 from clintemp.features.mentions import MENTION_FEATURES, InBatch
 from clintemp.labels import EVENT_ATTRIBUTES, EventType, Experiencer, Kind, Modality, Polarity, Section
 from clintemp.mentions import Events, Spans
@@ -11,7 +12,8 @@ from clintemp.models.model import Model
 
 TASKS = ("kind", "polarity", "modality", "degree", "event_type", "experiencer")
 
-_DOUBT = {"polarity": 0.55, "modality": 0.62, "experiencer": 0.7}
+_THE_PATIENT = "patient pt personal herself himself"
+_DOUBT = {"polarity": 0.6, "modality": 0.72, "experiencer": 0.75}
 """How probable the first label (positive, actual, the patient's) must be. Over a half, because a wrong
 entry on a timeline costs more than a missing mention."""
 
@@ -31,7 +33,7 @@ def classify_events(batch: Batch, model: Model, events: Events) -> None:
 def _apply_rules(batch: Batch, events: Events) -> None:
     section = batch.sections.section[events.last]
     plain = events.event_type == EventType.NA
-    said_of_patient = batch.cues.before("patient", events.first).first >= 0
+    said_of_patient = clauses_of(batch).last_before(batch.tokens.among(_THE_PATIENT))[events.first] >= 0
     relatives = (section == Section.FAMILY_HISTORY) & plain & ~said_of_patient
     events.experiencer[relatives & (events.experiencer == Experiencer.PATIENT)] = Experiencer.FAMILY
     allergen = (

@@ -4,10 +4,12 @@ Logistic models place each event roughly. From that, a logistic model settles Do
 note's events settles the bins.
 """
 
-from clintemp.arrays import run_starts
+import numpy as np
+
+from clintemp.arrays import run_starts, take
 from clintemp.features.agreement import AGREEMENT_FEATURES, Rough
 from clintemp.features.placement import PLACEMENT_FEATURES, Placing
-from clintemp.labels import EVENT_ATTRIBUTES
+from clintemp.labels import EVENT_ATTRIBUTES, AdmissionSource, DocTimeRel, Relation, TimeBin
 from clintemp.models.chains import Chains
 from clintemp.models.model import Model
 
@@ -36,3 +38,28 @@ def place_events(source: Placing, model: Model) -> None:
         events.time_bin = bins.labels[marginals.argmax(axis=1)]
     else:
         events.time_bin = scorer.best("time_bin", scores["time_bin"])
+    _follow_dates(source)
+
+
+def _follow_dates(source: Placing) -> None:
+    """An event within a known date is placed by that date."""
+    events, dates, values = source.events, source.batch.dates, source.times.values
+    time, link = source.linked_time
+    time = np.where(link // 2 == Relation.CONTAINS, time, -1)
+    earliest, latest = take(values.earliest, time, np.nan), take(values.latest, time, np.nan)
+    today, admission, discharge = (
+        days[source.note] for days in (dates.note, dates.admission, dates.discharge)
+    )
+
+    events.doc_time_rel[earliest > today] = DocTimeRel.AFTER
+    events.doc_time_rel[(latest < today) & (events.doc_time_rel == DocTimeRel.OVERLAP)] = DocTimeRel.BEFORE
+    # A visit may stand in for a stay that the note tells of, and then only the distant past is sure.
+    stay = dates.admission_source[source.note] < AdmissionSource.VISIT
+    placed = {
+        TimeBin.WAY_BEFORE_ADMISSION: latest < admission - 366,
+        TimeBin.BEFORE_ADMISSION: stay & (latest < admission) & (earliest >= admission - 366),
+        TimeBin.ON_ADMISSION: stay & (earliest == admission) & (latest == admission),
+        TimeBin.AFTER_ADMISSION: (earliest > admission) & (latest <= np.fmax(discharge, today)),
+        TimeBin.AFTER_DISCHARGE: earliest > discharge,
+    }
+    events.time_bin = np.select(list(placed.values()), list(placed), events.time_bin)

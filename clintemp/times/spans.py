@@ -43,7 +43,7 @@ _DAY_WORDS = "yesterday today tomorrow tonight"
 _BARE_NUMBER = _compile(r"(?:\[\*\*)?[\d/.-]+(?:\*\*\])?")
 _NEVER = _compile(r"\d{5,}|\d+\.\d+|(?:the |his |her )?\d0'?s|\d{1,3}|\d{3}/\d+|\d+/\d{3}|[^\w_]+")
 _MEASURE = _compile(rf"\s?{p.MEASURE}")
-_DOSE = _compile(rf"[\d/.,-]+\s?(?!times){p.MEASURE}")
+_DOSE = _compile(rf"(?:\[\*\*)?[\d/.,-]+(?:\*\*\])?\s?(?!times){p.MEASURE}")
 _SCORE = _compile(p.SCORE)
 _AGE = _compile(r"[\s-]?(?:old\b|of age\b|(?:of )?gestation|pregnant\b)")
 _CLAUSE = _compile(r"\s(?:pain|strength|power|cultures|pulses|lymph)\b")
@@ -64,7 +64,7 @@ def mend_time_spans(batch: Batch, proposed: CharSpans, day_first: bool) -> CharS
     """In text order, without overlaps."""
     texts = batch.tokens.texts
     spans = [
-        (note, *_with_placeholder(texts[note], start, end), 1)
+        (note, *_to_convention(texts[note], start, end), 1)
         for note, start, end in zip(*(column.tolist() for column in proposed), strict=True)
     ]
     spans += _by_rule(batch, day_first)
@@ -111,8 +111,10 @@ def _by_rule(batch: Batch, day_first: bool) -> list[tuple[int, int, int, int]]:
     return found + [(note, start, end, 2) for note, start, end in zip(*columns, strict=True)]
 
 
-def _with_placeholder(text: str, start: int, end: int) -> tuple[int, int]:
-    """A span inside MIMIC-III's brackets takes them in."""
+def _to_convention(text: str, start: int, end: int) -> tuple[int, int]:
+    """A span drops a preposition at its end, and takes in MIMIC-III's brackets."""
+    if text.endswith(" prior", start, end) and text.startswith(" to ", end):
+        end -= len(" prior")
     if text.endswith("[**", 0, start):
         start -= 3
     if text.startswith("**]", end):
