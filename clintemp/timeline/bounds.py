@@ -11,7 +11,7 @@ from clintemp.labels import Course, DateBasis, DocTimeRel, Kind, Relation, Secti
 from clintemp.mentions import Events, Links, Times
 from clintemp.timeline.drugs import is_drug
 from clintemp.timeline.setting import Setting
-from clintemp.timeline.stated import Window, at_age, best_partner, state_times
+from clintemp.timeline.stated import SURE_LINK, Window, at_age, best_partner, state_times
 from clintemp.timeline.wording import Wording
 
 ACUTE_DAYS = 7
@@ -60,6 +60,7 @@ class _Bounder:
         self.problem = events.kind == Kind.PROBLEM
         self.days = self.setting.days_of(times)
         self.stated = state_times(self.wording, times, links, self.days)
+        self.container = self._partner(Relation.CONTAINS, of_target=True)
         self.held, self.basis = self.setting.held()
         self.told = self._date_holding()
         self.begins, self.ends = self._stated_limits()
@@ -69,6 +70,7 @@ class _Bounder:
     def _partner(self, relation: Relation, of_target: bool) -> Array:
         links, count = self.links, len(self.events)
         kept = (links.relation == relation) & (links.source < count) & (links.target < count)
+        kept &= (relation == Relation.CONTAINS) | (links.confidence >= SURE_LINK)
         subject, partner = (links.target, links.source) if of_target else (links.source, links.target)
         return best_partner(count, subject[kept], partner[kept], links.confidence[kept])
 
@@ -92,7 +94,7 @@ class _Bounder:
         )
         self.held = self.held.replaced(dated, within)
         self.basis = np.where(told, self._basis_of(self.stated.within), self.basis)
-        container = self._partner(Relation.CONTAINS, of_target=True)
+        container = self.container
         for _ in range(2):
             around = self.held.at(container)
             inherits = ~dated & take(told, container, False) & ~self.lasting & self._possible(around)
@@ -126,25 +128,26 @@ class _Bounder:
         standing |= ~self.over & (events.time_bin == TimeBin.BEFORE_ADMISSION)
         fresh = ~self.chronic & (~self.lasting | (setting.in_stay & self.listed))
         fresh &= ~self.drug | setting.is_acute_care | self.over | self.planned
-        started = (self.wording.start_cue >= 0) & ~self.problem
-        fresh |= started
+        fresh |= (self.wording.start_cue >= 0) & ~self.problem
         fresh &= ~standing & ((self.wording.stop_cue < 0) | (setting.in_stay & ~self.chronic))
 
+        # A finding or a device is older than the test that shows it.
+        shown = (events.kind == Kind.TREATMENT) & (take(events.kind, self.container, -1) != Kind.TREATMENT)
+        found = (self.basis == DateBasis.LINK) & (self.problem | self.chronic | shown)
+        fresh &= ~found | (self.problem & setting.is_acute_care)
         acute = setting.is_acute_care | self.wording.is_acute | self.over
         lead = np.where(acute, ACUTE_DAYS, np.where(self.listed, _CLINIC_DAYS, np.nan))
         # What a later day's note sees may date from any day of the stay.
         seen = (
-            setting.in_stay & (self.drug | self.problem) & ~started & ~self.planned & ~self.wording.is_acute
+            setting.in_stay & (events.kind != Kind.TEST) & (self.basis == DateBasis.NOTE_DATE) & ~self.planned
         )
-        since = np.where(seen, np.minimum(held.first, setting.admission), held.first)
-        first = np.where(fresh, since - np.where(self.problem & ~self.planned, lead, 0), np.nan)
+        since = np.where(seen & ~self.wording.is_acute, np.minimum(held.first, setting.admission), held.first)
+        implied = np.where(fresh, since - np.where(self.problem & ~self.planned, lead, 0), np.nan)
         # "Diabetes (2009)" in a history is when it began; "on metformin on 3 May" is not.
-        onset = ~self.chronic | ((held.last - held.first >= _MONTH) & (self.basis != DateBasis.LINK))
-        onset |= self.over & (self.basis != DateBasis.LINK)
-        first = np.where(self.told, np.where(onset & ~self.wording.is_last, held.first, np.nan), first)
-        # A finding is older than the test that shows it.
-        found = self.told & self.problem & (self.basis == DateBasis.LINK)
-        self.start = Window(first - ACUTE_DAYS * found, held.last)
+        onset = (~self.chronic | self.over | (held.last - held.first >= _MONTH)) & ~self.wording.is_last
+        self.start = Window(
+            np.where(self.told & ~found, np.where(onset, held.first, np.nan), implied), held.last
+        )
 
     def start_from_statements(self) -> None:
         stated, ends, untold = self.stated, self.ends, ~self.told

@@ -16,8 +16,7 @@ from clintemp.timeline.entries import combine
 from clintemp.timeline.kinship import Kinship
 from clintemp.timeline.order import put_in_order
 from clintemp.timeline.rows import read_mentions
-
-_SURE_LINK = 0.6
+from clintemp.timeline.stated import SURE_LINK
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +91,7 @@ def _dates(days: Days) -> pa.Array:
 def _stated_order(annotations: Annotations, entry_of_row: Array) -> tuple[Array, Array]:
     links = annotations.links
     links = links.filter(
-        (pc.field("relation") == Relation.BEFORE.name) & (pc.field("confidence") >= _SURE_LINK)
+        (pc.field("relation") == Relation.BEFORE.name) & (pc.field("confidence") >= SURE_LINK)
     )
     ids = annotations.events["event_id"]
     linked = pa.chunked_array([*links["source_id"].chunks, *links["target_id"].chunks], pa.string())

@@ -84,7 +84,9 @@ class _Resolver:
         self.standing = (mentions.course == Course.CHRONIC) | (mentions.course == Course.ONCE)
         self.narrow = latest - earliest <= _PLACED[self.sort]
         going_on = (mentions.end_earliest >= latest) & (mentions.time_bin != TimeBin.WAY_BEFORE_ADMISSION)
-        self.placed = self.narrow | (going_on & ((self.kind == Kind.PROBLEM) | mentions.has_onset))
+        # What goes on and is not known to be episodic may be as old as any earlier mention.
+        episode = (self.kind == Kind.PROBLEM) & (mentions.course == Course.EPISODIC)
+        self.placed = self.narrow | (going_on & (episode | mentions.has_onset))
         self.until = np.maximum(latest, mentions.end_earliest)
 
     def _merge(self, one: Array, other: Array) -> None:

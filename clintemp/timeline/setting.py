@@ -8,7 +8,7 @@ import numpy as np
 
 from clintemp.arrays import Array, Days
 from clintemp.batch import Batch
-from clintemp.labels import AdmissionSource, DateBasis, DocTimeRel, Section, TimeBin
+from clintemp.labels import AdmissionSource, DateBasis, DocTimeRel, Kind, Section, TimeBin
 from clintemp.mentions import Events, Times
 from clintemp.timeline.stated import Window
 
@@ -91,8 +91,9 @@ class Setting:
         held = held.replaced(recent, Window(np.fmin(admission, today) - _YEAR, today))
         held = held.replaced((now | lasting) & ~self._unplaced_stay[self.note], Window(today, today))
         earlier = self.in_stay & (time_bin <= TimeBin.BEFORE_ADMISSION)
-        # Outside the history of the illness, "before admission" is too often a mistake for "in the stay".
-        doubted = recent & ~np.isin(self.batch.section[self.events.last], _OF_ADMISSION)
+        # But for the presenting illness, "before admission" is too often a mistake for "in the stay".
+        presenting = np.isin(self.batch.section[self.events.last], _OF_ADMISSION)
+        doubted = recent & ~(presenting & (self.events.kind == Kind.PROBLEM))
         held = held.replaced(
             earlier,
             Window(

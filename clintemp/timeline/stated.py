@@ -10,8 +10,8 @@ from clintemp.labels import DocTimeRel, Relation, TimeClass
 from clintemp.mentions import Links, Times
 from clintemp.timeline.wording import Wording
 
-_SURE_AFAR = 0.6
-"""The confidence that a link to a time in another sentence needs."""
+SURE_LINK = 0.6
+"""The confidence that a link needs if it leaves its sentence, or puts two events in order."""
 
 
 class Window(NamedTuple):
@@ -63,7 +63,7 @@ def state_times(wording: Wording, times: Times, links: Links, days: Window) -> S
     event, time = np.minimum(links.source, links.target), np.maximum(links.source, links.target) - count
     at = np.flatnonzero((time >= 0) & (event < count))
     beside = batch.sentence[events.last[event[at]]] == batch.sentence[times.first[time[at]]]
-    at = at[usable[time[at]] & (beside | (links.confidence[at] >= _SURE_AFAR))]
+    at = at[usable[time[at]] & (beside | (links.confidence[at] >= SURE_LINK))]
     event, time, relation, confidence = event[at], time[at], links.relation[at], links.confidence[at]
 
     def linked(kept: Array) -> Array:

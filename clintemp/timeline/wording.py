@@ -78,9 +78,13 @@ class Wording:
     @cached_property
     def _list(self) -> Array:
         """The first event of the list that each stands in: "aspirin and ticagrelor"."""
-        after = self.phrase.first - 1
-        joined = self._joins[after] & (shift(self.phrase.last, -1, -9) == after - 1)
-        return last_at_or_before(~(joined & (shift(self.events.kind, -1, -1) == self.events.kind)))
+        events, joint = self.events, self.phrase.first - 1
+        joined = self._joins[joint] & (shift(self.phrase.last, -1, -9) == joint - 1)
+        joined &= shift(events.kind, -1, -1) == events.kind
+        # In "HTN, HLD, MI 2011" the date is the last one's alone.
+        joined &= (events.kind != Kind.PROBLEM) | ~self.batch.tokens.among(",")[joint]
+        joined &= (events.time_bin != TimeBin.WAY_BEFORE_ADMISSION) | self.batch.tokens.among("/ +")[joint]
+        return last_at_or_before(~joined)
 
     def _governed(self, words: str) -> Array:
         """The token among `words` that is said of each event."""
