@@ -18,6 +18,7 @@ from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import score
 from clintemp.hashing import code
 from clintemp.models.model import Model
+from clintemp.tasks.placement import ROUGH_TASKS
 from clintemp.training.corpus import LabelledNote
 from clintemp.training.recipes import RECIPES, Recipe
 from clintemp.training.train import train
@@ -47,6 +48,12 @@ LABEL_MEASURES = {
 """Measured on the labelled spans, so that a change in the spans does not blur them."""
 MEASURES = SPAN_MEASURES | LABEL_MEASURES
 MEASURED_TASKS = {task for measure in MEASURES.values() for task in measure.tasks}
+
+_SOURCE = b"".join(
+    file.read_bytes()
+    for folder in ("features", "tasks", "text", "times", "training")
+    for file in sorted((Path(clintemp.__file__).parent / folder).glob("*.*"))
+)
 
 Figures = dict[str, float]
 Notes = Sequence[LabelledNote]
@@ -79,12 +86,9 @@ class Experiments:
     @cached_property
     def _folder(self) -> Path:
         """Named after all that a result depends on, so that a stale one is never reused."""
-        digest = hashlib.sha256(self.annotator.model.lexicon.entries.tobytes())
+        digest = hashlib.sha256(_SOURCE + self.annotator.model.lexicon.entries.tobytes())
         for note in (*self.train, *self.dev):
             digest.update(repr((note.note.text, note.events, note.times, note.links)).encode())
-        for folder in ("features", "tasks", "text", "times", "training"):
-            for file in sorted((Path(clintemp.__file__).parent / folder).glob("*.*")):
-                digest.update(file.read_bytes())
         folder = self.cache / digest.hexdigest()[:16]
         folder.mkdir(parents=True, exist_ok=True)
         return folder
@@ -103,14 +107,17 @@ class Experiments:
         file = self._folder / f"{hashlib.sha256(repr(changed).encode()).hexdigest()[:16]}.json"
         if not file.exists():
             started = time.process_time()
-            model = train(self.train, self._reference, recipes, changed) if changed else self._reference
+            # The placing tasks read each other's first pass, which is held out only when both are trained.
+            tasks = changed.keys() | ROUGH_TASKS if changed.keys() & ROUGH_TASKS else changed
+            model = train(self.train, self._reference, recipes, tasks) if changed else self._reference
             file.with_suffix(".part").write_text(json.dumps(self._measure(model, changed or MEASURED_TASKS)))
             file.with_suffix(".part").replace(file)
             print(f"{time.process_time() - started:5.0f} s  {' '.join(changed) or 'all'}", file=sys.stderr)
         return json.loads(file.read_text())
 
     def _measure(self, model: Model, tasks: Collection[str]) -> Figures:
-        annotator, found = replace(self.annotator, model=model), {}
+        annotator = replace(self.annotator, model=model)
+        found: Figures = {}
         for measures, predict in ((SPAN_MEASURES, from_text), (LABEL_MEASURES, from_spans)):
             if names := [name for name, measure in measures.items() if set(measure.tasks) & set(tasks)]:
                 found |= figures(self.dev, predict(annotator, self.dev), names)

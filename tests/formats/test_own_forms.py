@@ -70,6 +70,7 @@ def test_offsets(read, spelled, record):
         {"marks": [[3.0, 7, "p O a"]]},
         {"marks": [[3, 7, None]]},
         {"header": {"corpus": "tiny", "note": 2019}},
+        {"header": {"corpus": "x" * 5000}},
         {"header": []},
     ],
 )

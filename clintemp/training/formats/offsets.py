@@ -25,7 +25,7 @@ def read_offsets(content: str, source: str) -> Iterator[LabelledNote]:
             yield labelled_note(record["note_id"], header, text, map(Mark._make, record["marks"]))
         except InputError as error:
             raise InputError(f"{source}, line {number}: {error}") from None
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError):
             raise InputError(
                 f"{source}, line {number}: not a record of labels on a known outside note."
             ) from None
