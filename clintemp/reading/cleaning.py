@@ -28,7 +28,8 @@ def clean_record(row: Row, dates: DateReader, encoding: str) -> Row:
         date_fault = Reason.INVALID_DATE
     if line := label(row.get("line")):
         number = _LINE_NUMBER.fullmatch(line)
-        record["line"] = int(number[1]) if number else None
+        # An unreadable number still ties the row to its note, which must not be used without it.
+        record["line"] = int(number[1]) if number else -1
         if number is None:
             fault = Reason.MALFORMED
         elif fault == Reason.MISSING_TEXT:

@@ -31,8 +31,8 @@ class Delimited:
         self._again: deque[str] = deque()
         self._taken: list[str] = []
         self._reread = 0
-        self.line_number = at + 1
-        """Of the last line that was read."""
+        self.line_number = at + 2
+        """The line on which the latest row starts."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
 
     def rows(self) -> Iterator[list[str] | None]:
@@ -41,8 +41,8 @@ class Delimited:
             self._feed(), delimiter=self._delimiter, skipinitialspace=self._padded, strict=True
         )
         while True:
+            self.line_number += len(self._taken)
             self._taken.clear()
-            self._size = 0
             try:
                 cells = next(reader, None)
             except csv.Error:
@@ -79,27 +79,26 @@ class Delimited:
             self._go_back()
 
     def _feed(self) -> Iterator[str]:
-        again, taken = self._again, self._taken
-        while line := again.popleft() if again else next(self._lines, ""):
+        again, taken, lines, size = self._again, self._taken, self._lines, 0
+        while line := again.popleft() if again else next(lines, ""):
+            size = size + len(line) if taken else len(line)
             taken.append(line)
-            self.line_number += 1
-            self._size += len(line)
-            if self._size > MAX_RECORD_CHARACTERS:
+            if size > MAX_RECORD_CHARACTERS:
                 raise self._unclosed()
             yield line
         if taken:
             raise self._unclosed()
 
     def _go_back(self) -> None:
-        self._reread += self._size - len(self._taken[0])
+        self._reread += sum(map(len, self._taken[1:]))
         if self._reread > 4 * MAX_RECORD_CHARACTERS:
             raise self._unclosed()
         self._again.extendleft(reversed(self._taken[1:]))
-        self.line_number -= len(self._taken) - 1
+        del self._taken[1:]
 
     def _unclosed(self) -> InputError:
         return InputError(
-            f"{self._source}, line {self.line_number - len(self._taken) + 1}: a quote is never closed. "
+            f"{self._source}, line {self.line_number}: a quote is never closed. "
             'Copy the file again if it was cut short; else close it, and write a quote in a text as "".'
         )
 

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from clintemp.errors import InputError
 from clintemp.reading import parquet
-from clintemp.reading.columns import Columns, Row, pick
+from clintemp.reading.columns import Columns, Row, pick, plain
 from clintemp.reading.delimited import Delimited
 from clintemp.reading.json_lines import read_objects
 from clintemp.reading.options import ReadOptions
@@ -51,7 +51,7 @@ def open_form(file: BinaryIO, source: str, options: ReadOptions) -> Table | Reso
         everything = read_objects(chain(top, lines))
         if types := {str(found["resourceType"]) for found in objects if "resourceType" in found}:
             return Resources(types, everything)
-        header = list(dict.fromkeys(key for found in objects for key in found))
+        header = list({plain(key): key for found in objects for key in found}.values())
         return Table(header, _object_rows(everything, columns.locate))
     delimited = Delimited(chain(top, lines), source, columns.known)
     return Table(delimited.header, _delimited_rows(delimited, columns.locate(delimited.header)))

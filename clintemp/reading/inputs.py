@@ -98,7 +98,7 @@ def find_inputs(
     given = _fields_from_paths(texts, named, folders)
     for source in manifests:
         with open_file(source) as file:
-            for path, fields in text_files.read_manifest(file, source, options, texts):
+            for path, fields in text_files.read_manifest(file, source, options, texts).items():
                 given[path] |= fields
     notes = [NoteFile(source, given.get(source)) for source in sorted(tables + texts)]
     return Inputs(

@@ -10,7 +10,6 @@ _PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "table", "ul", "ol", "dl
 _LINES = {"div", "li", "tr", "dt", "dd", "caption", "section", "article", "header", "footer", "address"}
 _UNSEEN = {"script", "style", "title", "template"}
 _SPACES = re.compile(r"[ \t\r\n\f]+")
-_LINK_TARGET = re.compile(r'HYPERLINK(?=\s")')
 
 
 def html_text(html: str) -> str:
@@ -25,8 +24,8 @@ def html_text(html: str) -> str:
 def rtf_text(rtf: str) -> str:
     if not rtf.lstrip().startswith("{\\rtf"):
         raise ValueError("not RTF")
-    # A link's address is not part of the note, and striprtf's search for it is far from linear.
-    text = rtf_to_text(_LINK_TARGET.sub("", rtf))
+    # The space means nothing in RTF, but it spares us striprtf's quadratic search for links' addresses.
+    text = rtf_to_text(rtf.replace("{\\field{", "{\\field {"))
     # RTF spells a character beyond 16 bits as two halves.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

@@ -5,6 +5,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, BinaryIO
 
 from clintemp.errors import InputError
@@ -64,33 +65,49 @@ def first_bytes(file: BinaryIO) -> bytes:
     return start
 
 
-def open_text(file: BinaryIO, source: str, encoding: str, newline: str = "") -> io.TextIOWrapper:
+def open_text(file: BinaryIO, source: str, encoding: str) -> io.TextIOWrapper:
     """Line ends stay as they are, since offsets count them."""
+    if first_bytes(file).startswith(_GZIP):
+        # Inflating is far quicker than parsing, so a bomb of short lines is found before any is parsed.
+        ahead = _Content(file, source)
+        while file.tell() * MAX_INFLATION < 2 * _FREE_INFLATION_BYTES and ahead.read(_BLOCK_BYTES):
+            pass
     content = io.BufferedReader(_Content(file, source), _BLOCK_BYTES)
     start = content.peek(8)
     for mark, advice in _OTHER_FORMS.items():
         if start.startswith(mark):
             raise InputError(f"{source} is {advice}.")
     return io.TextIOWrapper(
-        content, "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else encoding, newline=newline
+        content, "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else encoding, newline=""
     )
 
 
 def read_lines(file: BinaryIO, source: str, encoding: str, mend: str = "") -> Iterator[str]:
     """`mend` is the advice for a wrong encoding, where the command has no --encoding."""
-    readline = open_text(file, source, encoding).readline
+    return chain.from_iterable(_blocks_of_lines(open_text(file, source, encoding), source, encoding, mend))
+
+
+def _blocks_of_lines(text: io.TextIOWrapper, source: str, encoding: str, mend: str) -> Iterator[list[str]]:
     try:
-        line = readline(MAX_RECORD_CHARACTERS).removeprefix("\ufeff")
-        if "\0" in line[:2]:
+        block = text.read(_BLOCK_BYTES).removeprefix("\ufeff")
+        # UTF-16 with no mark decodes as UTF-8, with a NUL beside every letter.
+        if "\0" in block[:2]:
             raise UnicodeError
-        while line:
-            if len(line) == MAX_RECORD_CHARACTERS:
-                raise InputError(
-                    f"{source} has a line of over {MAX_RECORD_CHARACTERS:,} characters: "
-                    "check that it holds one record a line."
+        while block:
+            lines = io.StringIO(block, newline="").readlines()
+            if not block.endswith("\n"):
+                rest = text.readline(MAX_RECORD_CHARACTERS)
+                if len(rest) == MAX_RECORD_CHARACTERS:
+                    raise InputError(
+                        f"{source} has a line of over {MAX_RECORD_CHARACTERS:,} characters: "
+                        "check that it holds one record a line."
+                    )
+                # A block may end between the two halves of a CRLF, or after a whole line that ends in CR.
+                lines[-1:] = (
+                    [lines[-1], rest] if block[-1] == "\r" and rest.strip("\n") else [lines[-1] + rest]
                 )
-            yield line
-            line = readline(MAX_RECORD_CHARACTERS)
+            yield lines
+            block = text.read(_BLOCK_BYTES)
     except UnicodeError:
         mend = mend or "name its encoding with --encoding, such as cp1252 or utf-16"
         raise InputError(f"{source} is not {encoding.upper()} text: {mend}.") from None

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import BinaryIO
 
 from clintemp.errors import InputError
@@ -45,7 +45,7 @@ def fields_from_path(relative: str) -> dict[str, str]:
 
 def read_manifest(
     file: BinaryIO, source: str, options: ReadOptions, files: Sequence[str]
-) -> Iterator[tuple[str, dict[str, str]]]:
+) -> dict[str, dict[str, str]]:
     """Each file that the manifest lists, with its fields. `files` are all the text files."""
     table = open_form(file, source, options)
     assert isinstance(table, Table)
@@ -58,6 +58,7 @@ def read_manifest(
             for name in {path, relative, posixpath.basename(path)}:
                 by_name.setdefault(SUFFIX.sub("", name), []).append(path)
     dates = DateReader(source, options.day_first, options.month_first)
+    listed: dict[str, dict[str, str]] = {}
     for number, row in enumerate(table.rows, 1):
         name = (label(row.pop("file", None)) or "").replace("\\", "/").removeprefix("./")
         found = by_name.get(SUFFIX.sub("", name), [])
@@ -71,5 +72,9 @@ def read_manifest(
                 fields[field] = str(dates.read(fields[field], needs_century=field == "birth_date") or "")
             except ValueError:
                 fields[field] = "invalid"
-        yield found[0], fields
+        if listed.setdefault(found[0], fields) != fields:
+            raise InputError(
+                f"{source}: record {number} lists a file again, differently. Keep one of the two."
+            )
     dates.check_order()
+    return listed
