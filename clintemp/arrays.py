@@ -42,12 +42,12 @@ def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
 
 def shift(values: Array, offset: int, fill: Any = 0) -> Array:
     """values[i + offset] at each i, and `fill` beyond the ends."""
-    moved = np.full_like(values, fill)
+    moved = np.empty_like(values)
     kept = max(len(values) - abs(offset), 0)
     if offset >= 0:
-        moved[:kept] = values[offset:]
+        moved[:kept], moved[kept:] = values[offset:], fill
     else:
-        moved[-offset:] = values[:kept]
+        moved[:-offset], moved[-offset:] = fill, values[:kept]
     return moved
 
 
@@ -60,4 +60,9 @@ def run_starts(values: Array) -> Array:
 
 def take(values: Array, index: Array, fill: Any = 0) -> Array:
     """values[index], and `fill` where the index is -1."""
-    return np.append(values, np.array(fill, dtype=values.dtype))[index]
+    return np.concatenate((values, np.array([fill], dtype=values.dtype)))[index]
+
+
+def is_in(values: Array, ascending: Array) -> Array:
+    """np.isin for a short, sorted list, at a tenth of its fixed cost."""
+    return ascending.take(ascending.searchsorted(values), mode="clip") == values

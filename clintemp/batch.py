@@ -13,6 +13,7 @@ from clintemp.models.lexicon import VECTOR_SCALE, Lexicon
 from clintemp.note import Note
 from clintemp.text.sections import Sections
 from clintemp.text.tokens import Gap, Tokens
+from clintemp.text.words import WORD_FIELDS
 from clintemp.times.anchors import NoteDates
 
 
@@ -86,7 +87,7 @@ class Batch:
 
     def of_types(self, name: str) -> Array:
         """A field of the word table or of the lexicon, for each word type."""
-        return (self.tokens.types if name in self.tokens.types.dtype.fields else self.entries)[name]
+        return (self.tokens.types if name in WORD_FIELDS else self.entries)[name]
 
     def of_tokens(self, name: str) -> Array:
         if name not in self.memo:

@@ -1,5 +1,6 @@
 """Stable 32-bit codes for words and for their combinations. Stored models depend on them."""
 
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -11,6 +12,12 @@ _ODD = np.uint32(0x9E3779B1)
 
 def code(text: str) -> int:
     return crc32(text.encode())
+
+
+@lru_cache(maxsize=1024)
+def codes(words: str) -> Array:
+    """The codes of space-separated words, ascending."""
+    return np.array(sorted(map(code, words.split())), dtype=np.uint32)
 
 
 def join(first: Array, *others: Array) -> Array:

@@ -8,7 +8,7 @@ sums an item's weights once however many rows share it.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Generic, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,7 +19,7 @@ from clintemp.hashing import code
 SLOT_BITS = 22
 _ODD = np.uint32(0x85EBCA6B)
 
-Spread = Array | csr_array
+Spread: TypeAlias = Array | csr_array
 """From items to rows: each row's item, or a matrix of rows by items."""
 
 Column = tuple[str, Array]

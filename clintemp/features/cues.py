@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clintemp.arrays import Array, take
+from clintemp.arrays import Array
 from clintemp.hashing import code
-from clintemp.text.phrases import Matches, PhraseIndex, word_codes
+from clintemp.text.phrases import PhraseIndex, word_codes
 from clintemp.text.tokens import Tokens
 
 # "Her mother had cancer", "cancer in her mother": the same words govern both ways.
 _BOTH_WAYS = ("relative", "other_person", "past", "future", "stay")
+_NONE = np.array([[-1], [-1], [0]])
 
 
 class Nearest(NamedTuple):
@@ -42,27 +43,34 @@ class Cues:
     """The cues of a batch. Only the longest counts where they nest, so "cannot rule out" negates nothing."""
 
     def __init__(self, tokens: Tokens, sentence: Array) -> None:
-        index, self._codes, self._members = _table()
-        self._found = index.find(tokens.word, sentence).outermost()
-        self._sentence = sentence
+        index, codes, self._members = _table()
+        found = index.find(tokens.word, sentence).outermost()
+        self._phrase, self._sentence = found.phrase, sentence
+        self._rows = np.array([found.first, found.last, codes[found.phrase]], dtype=np.int64)
+        self._lists: dict[tuple[str, bool], Array] = {}
 
     def before(self, category: str, at: Array, scope: Array | None = None) -> Nearest:
         """The last cue that ends before each token, in its sentence or in its unit of `scope`."""
-        found = self._of(category, True)
-        return self._nearest(found, np.searchsorted(found.last, at) - 1, at, scope)
+        cues = self._of(category, True)
+        return _within(
+            cues, cues[1, :-1].searchsorted(at) - 1, at, self._sentence if scope is None else scope
+        )
 
     def after(self, category: str, at: Array) -> Nearest:
         """The first cue that starts after each token, in its sentence."""
-        found = self._of(category, False)
-        index = np.searchsorted(found.first, at, side="right")
-        return self._nearest(found, np.where(index < len(found.first), index, -1), at, None)
+        cues = self._of(category, False)
+        return _within(cues, cues[0, :-1].searchsorted(at, side="right"), at, self._sentence)
 
-    def _of(self, category: str, ahead: bool) -> Matches:
-        return self._found.where(self._members[category, ahead][self._found.phrase])
+    def _of(self, category: str, ahead: bool) -> Array:
+        """The fields of `Nearest` by cues, with a last column that stands for none."""
+        key = category, ahead
+        if key not in self._lists:
+            self._lists[key] = np.concatenate(
+                (self._rows[:, self._members[key][self._phrase]], _NONE), axis=1
+            )
+        return self._lists[key]
 
-    def _nearest(self, found: Matches, index: Array, at: Array, scope: Array | None) -> Nearest:
-        scope = self._sentence if scope is None else scope
-        index = np.where(take(scope[found.first], index, -1) == scope[at], index, -1)
-        return Nearest(
-            take(found.first, index, -1), take(found.last, index, -1), take(self._codes[found.phrase], index)
-        )
+
+def _within(cues: Array, index: Array, at: Array, scope: Array) -> Nearest:
+    index[scope[cues[0][index]] != scope[at]] = -1
+    return Nearest(*cues.take(index, axis=1))

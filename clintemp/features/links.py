@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from clintemp.arrays import Array, first_at_or_after, last_at_or_before, ranges, run_starts, take
+from clintemp.arrays import Array, first_at_or_after, is_in, last_at_or_before, ranges, run_starts, take
 from clintemp.batch import Batch
 from clintemp.features import parse
 from clintemp.features.blocks import AnyBlock, Block, Features, bag, bucket, day_bucket
 from clintemp.features.clauses import clauses_of
 from clintemp.features.notes import note_class
-from clintemp.hashing import code, join
+from clintemp.hashing import join
 from clintemp.labels import EventType, Kind, Section, Tag, TimeClass
 from clintemp.mentions import Events, Times
 
@@ -24,8 +24,8 @@ _WORKUPS = (
     "presentation admission arrival follow-up followup"
 )
 _OPERATIONS = "surgery operation procedure biopsy autopsy repair resection exploration operated"
-_SURGICAL = np.array([code(ending) for ending in ("tomy", "asty", "copy", "aphy")], dtype=np.uint32)
-_REPORT_SECTIONS = [Section.PROCEDURE, Section.FINDINGS, Section.EXAM, Section.ASSESSMENT]
+_SURGICAL_ENDINGS = "tomy asty copy aphy"
+_REPORT_SECTIONS = np.sort([Section.PROCEDURE, Section.FINDINGS, Section.EXAM, Section.ASSESSMENT])
 _STEP_WORDS = "then subsequently later thereafter afterwards eventually finally next following after since"
 
 
@@ -169,11 +169,11 @@ def event_pairs(nodes: Nodes) -> Pairs:
     next_report = np.minimum(first_at_or_after(reports), len(events) - 1)
     reported = test & reports[next_report] & (sentence[next_report] == sentence)
     workup = batch.tokens.among(_WORKUPS)[events.last]
-    operation = batch.tokens.among(_OPERATIONS)[events.last] | np.isin(
-        batch.of_tokens("suffix4")[events.last], _SURGICAL
-    )
+    operation = (batch.tokens.among(_OPERATIONS) | batch.tokens.among(_SURGICAL_ENDINGS, "suffix4"))[
+        events.last
+    ]
     where = batch.sections.section[events.first]
-    reporting = np.isin(where, _REPORT_SECTIONS)
+    reporting = is_in(where, _REPORT_SECTIONS)
     named = (operation | (events.kind == Kind.TREATMENT)) & (where == Section.PROCEDURE)
     in_report = np.where(reporting, note, -1 - index)
     for container, earlier_than, scope in (

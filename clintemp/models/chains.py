@@ -6,6 +6,9 @@ import numpy as np
 
 from clintemp.arrays import Array
 
+_RESCALE_STEPS = 8
+"""Each step's best label has weight 1, so a product of this many stays far inside a double's range."""
+
 
 class Chains:
     """Sequences laid out step by step, longest first, so that each step is one contiguous slice."""
@@ -38,12 +41,15 @@ class Chains:
         emit = np.exp(emit - emit.max(axis=0))
         move = np.exp(transitions.astype(np.float64))
         forward, backward = emit.copy(), np.ones_like(emit)
-        for before, now in self._steps:
-            reached = (move.T @ forward[:, before]) * emit[:, now]
-            forward[:, now] = reached / reached.sum(axis=0)
-        for before, now in reversed(self._steps):
-            reached = move @ (backward[:, now] * emit[:, now])
-            backward[:, before] = reached / reached.sum(axis=0)
+        back = move.T
+        for step, (before, now) in enumerate(self._steps):
+            forward[:, now] *= back @ forward[:, before]
+            if step % _RESCALE_STEPS == 0:
+                forward[:, now] /= forward[:, now].sum(axis=0)
+        for step, (before, now) in reversed(list(enumerate(self._steps))):
+            backward[:, before] = move @ (backward[:, now] * emit[:, now])
+            if step % _RESCALE_STEPS == 0:
+                backward[:, before] /= backward[:, before].sum(axis=0)
         forward *= backward
         return (forward / forward.sum(axis=0)).take(self._place, axis=1).T
 

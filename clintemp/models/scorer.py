@@ -13,6 +13,9 @@ from clintemp.models.weights import Weights
 
 Input = TypeVar("Input")
 
+_FEW = 6000
+"""With fewer features than this, setting up a sparse product costs more than it saves."""
+
 
 class Scorer:
     """A task has no weights for the groups that it wasn't trained with, so one pass serves them all."""
@@ -47,6 +50,8 @@ class Scorer:
             rows = self._rows.take(block.slots())
             if isinstance(block, DenseBlock):
                 scores = np.einsum("ij,kj->ik", block.values, np.ascontiguousarray(self._matrix[rows].T))
+            elif rows.size < _FEW:
+                scores = self._matrix.take(rows, axis=0).sum(axis=0)
             else:
                 width, items = rows.shape
                 pointers = np.arange(0, rows.size + 1, width, dtype=np.int32)

@@ -11,8 +11,8 @@ from spacy.attrs import IDX, ORTH
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.vocab import Vocab
 
-from clintemp.arrays import Array, run_starts, shift
-from clintemp.hashing import code
+from clintemp.arrays import Array, is_in, run_starts, shift
+from clintemp.hashing import codes
 from clintemp.text.words import PAD_WORD, WORD_TYPE, Shape, describe_word
 
 PAD = 8
@@ -78,10 +78,9 @@ class Tokens:
     def shape(self) -> Array:
         return self.field("shape")
 
-    def among(self, words: str) -> Array:
+    def among(self, words: str, field: str = "word") -> Array:
         """Which tokens are among these space-separated lower-case words."""
-        wanted = np.array([code(word) for word in words.split()], dtype=np.uint32)
-        return np.isin(self.types["word"], wanted)[self.type]
+        return is_in(self.types[field], codes(words))[self.type]
 
     def text(self, first: Array, last: Array) -> list[str]:
         """The original text of each span, from its first token to its last, inclusive."""

@@ -32,6 +32,8 @@ WORD_TYPE = np.dtype(
 """`word` is the lower-case word, `lemma` its singular, `form` the word with numbers told apart only by
 size, `pattern` its letters and digits by class, and `tail` what follows its last hyphen."""
 
+WORD_FIELDS = frozenset(WORD_TYPE.names or ())
+
 PAD_WORD = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, Shape.PAD, 0, False)
 
 _DIGIT = re.compile(r"\d")

@@ -116,7 +116,8 @@ _FIXED: list[tuple[re.Pattern[str], Expression]] = [
         (rf"(?:next|following|subsequent) {_DAY_WORD}|{_DAY_WORD} after", Period(Unit.DAY, 1, Anchor.STORY)),
         (rf"(?:previous|prior) {_DAY_WORD}|{_DAY_WORD} (?:before|prior)", Period(Unit.DAY, -1, Anchor.STORY)),
         (
-            r"(?:right )?now|current(?:ly)?|present(?:ly| time)?|this (?:time|point(?: (?:in|of) time)?|stage|moment)|moment",
+            r"(?:right )?now|current(?:ly)?|present(?:ly| time)?"
+            r"|this (?:time|point(?: (?:in|of) time)?|stage|moment)|moment",
             Reference("PRESENT_REF"),
         ),
         (
@@ -132,7 +133,8 @@ _PERIOD = re.compile(
     rf"|(?:(?P<day_step>{p.STEP}) )?(?P<weekday>{p.WEEKDAY})(?:\.|'s)?"
 )
 _EVERY = re.compile(
-    rf"(?:every|each|q\.?|once (?:a|per|every)) ?(?P<count>other|\d{{1,3}})?(?:st|nd|rd|th)?[.-]? ?(?P<unit>{p.UNIT})\.?"
+    rf"(?:every|each|q\.?|once (?:a|per|every)) ?(?P<count>other|\d{{1,3}})?(?:st|nd|rd|th)?"
+    rf"[.-]? ?(?P<unit>{p.UNIT})\.?"
 )
 _TIMES_PER = re.compile(
     r"(?P<count>once|twice|\d{1,2} ?(?:times|x))[ /-]?(?:a |per |each )?(?P<unit>da(?:il)?y|week|month|year)(?:ly)?"

@@ -8,7 +8,6 @@ import numpy as np
 
 from clintemp.arrays import Array, shift
 from clintemp.batch import Batch
-from clintemp.hashing import code
 from clintemp.text.words import Shape
 from clintemp.times import patterns as p
 
@@ -50,14 +49,14 @@ _CLAUSE = _compile(r"\s(?:pain|strength|power|cultures|pulses|lymph)\b")
 _SECONDARY_TO = _compile(r"2/2 [a-z]")
 
 _DIGITS = ("d", "dd")
-_DATE_PATTERNS = np.array(
-    [code("dddd"), code("[**")]
-    + [code(f"{a}/{b}") for a, b in product(_DIGITS, (*_DIGITS, "dddd"))]
-    + [code(mark.join(parts)) for mark in "/-." for parts in product(_DIGITS, _DIGITS, ("dd", "dddd"))]
-    + [code(mark.join(parts)) for mark in "/-" for parts in product(("dddd",), _DIGITS, _DIGITS)],
-    dtype=np.uint32,
+_DATE_PATTERNS = " ".join(
+    ["dddd", "[**"]
+    + [f"{a}/{b}" for a, b in product(_DIGITS, (*_DIGITS, "dddd"))]
+    + [mark.join(parts) for mark in "/-." for parts in product(_DIGITS, _DIGITS, ("dd", "dddd"))]
+    + [mark.join(parts) for mark in "/-" for parts in product(("dddd",), _DIGITS, _DIGITS)]
 )
-_MONTH_PREFIXES = np.array([code(f"{name[:3]}{end}") for name in p.MONTHS for end in "-12"], dtype=np.uint32)
+_MONTH_WORDS = " ".join(name + end for name in p.MONTHS for end in ("", "."))
+_MONTH_PREFIXES = " ".join(name[:3] + end for name in p.MONTHS for end in "-12")
 
 
 def mend_time_spans(batch: Batch, proposed: CharSpans, day_first: bool) -> CharSpans:
@@ -86,10 +85,9 @@ def mend_time_spans(batch: Batch, proposed: CharSpans, day_first: bool) -> CharS
 
 def _by_rule(batch: Batch, day_first: bool) -> list[tuple[int, int, int, int]]:
     tokens = batch.tokens
-    month = tokens.among(" ".join([*p.MONTHS, *(f"{name}." for name in p.MONTHS)]))
-    month |= np.isin(tokens.types["prefix"], _MONTH_PREFIXES)[tokens.type]
+    month = tokens.among(_MONTH_WORDS) | tokens.among(_MONTH_PREFIXES, "prefix")
     before_month = (tokens.shape == Shape.NUMBER) & (shift(month, 1) | shift(month, 2) | shift(month, 3))
-    at = np.flatnonzero(np.isin(tokens.types["pattern"], _DATE_PATTERNS)[tokens.type] | month | before_month)
+    at = np.flatnonzero(tokens.among(_DATE_PATTERNS, "pattern") | month | before_month)
     found = []
     for note, start in zip(tokens.note[at].tolist(), tokens.start[at].tolist(), strict=True):
         text = tokens.texts[note]

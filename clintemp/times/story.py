@@ -84,8 +84,10 @@ class Story:
     def of(cls, batch: Batch, note: int, day_first: bool) -> "Story":
         dates = batch.dates
         visit = dates.admission_source[note] == AdmissionSource.VISIT
-        stay = (None if visit else to_date(days[note]) for days in (dates.admission, dates.discharge))
-        return cls(batch.notes[note].text, day_first, to_date(dates.note[note]), *stay)
+        admission, discharge = (
+            None if visit else to_date(days[note]) for days in (dates.admission, dates.discharge)
+        )
+        return cls(batch.notes[note].text, day_first, to_date(dates.note[note]), admission, discharge)
 
     def _before(self, span: Written) -> str:
         return self.text[max(span.start - 24, span.sentence_start) : span.start].lower()
@@ -234,7 +236,7 @@ class Story:
         if anchor is None:
             return UNKNOWN
         if anchor[0] != anchor[1]:
-            return calendar.between(*(day + timedelta(written.step) for day in anchor))
+            return calendar.between(anchor[0] + timedelta(written.step), anchor[1] + timedelta(written.step))
         return replace(calendar.place_period(written, anchor[0]), is_relative=written.anchor == Anchor.NOTE)
 
     def _offset(self, written: Amount, span: Written) -> Placed:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
-from spacy.strings import hash_string
+from spacy.strings import StringStore
 
 from clintemp.annotator import in_batches
 from clintemp.batch import Batch
@@ -105,7 +105,9 @@ def _taught_rows(task: str, batch: Batch) -> Rows:
         labels = np.zeros_like(labels)
         for tag, names in _PENN_TAGS.items():
             labels[
-                np.isin(taught.tag, np.array([hash_string(name) for name in names.split()], dtype=np.uint64))
+                np.isin(
+                    taught.tag, np.array([StringStore()[name] for name in names.split()], dtype=np.uint64)
+                )
             ] = tag
     return Rows(TAG_FEATURES, batch, np.where(batch.tokens.is_pad, UNLABELLED, labels), batch.sentence)
 

@@ -186,63 +186,11 @@ def test_a_day_first_site(day_first):
     assert [time.value for time in note.times] == ["P3W", "P2D", "2024-09"]
 
 
-PIECES = [
-    "0",
-    "1",
-    "12",
-    "31",
-    "99",
-    "2019",
-    "9999",
-    "/",
-    "-",
-    ".",
-    ":",
-    ",",
-    "'",
-    "~",
-    "#",
-    "x",
-    "q",
-    "the",
-    "last",
-    "next",
-    "this",
-    "of",
-    "to",
-    "ago",
-    "later",
-    "before",
-    "day",
-    "days",
-    "weeks",
-    "years",
-    "decades",
-    "May",
-    "feb",
-    "Monday",
-    "summer",
-    "christmas",
-    "early",
-    "POD",
-    "HD",
-    "every",
-    "other",
-    "twice",
-    "a",
-    "few",
-    "half",
-    "am",
-    "1st",
-    "one",
-    "²",
-    "٣",
-    "ſ",
-    "[**",
-    "**]",
-    "___",
-]
-EXPRESSIONS = st.lists(st.sampled_from([*PIECES, " ", " ", " "]), min_size=1, max_size=8)
+WORDS = (
+    "0 1 12 31 99 2019 9999 / - . : , ' ~ # x q the last next this of to ago later before day days weeks years "
+    "decades May feb Monday summer christmas early POD HD every other twice a few half am 1st one ² ٣ ſ [** **] ___"
+)
+EXPRESSIONS = st.lists(st.sampled_from([*WORDS.split(), " ", " ", " "]), min_size=1, max_size=8)
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
