@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.arrays import Array, Days, last_at_or_before, run_starts, take
-from clintemp.labels import DateBasis, Kind, OrderBasis, Relation
+from clintemp.labels import DateBasis, OrderBasis, Relation
 from clintemp.output import schemas
 from clintemp.output.tables import Annotations, date_column, label_column
 from clintemp.timeline.copies import find_originals
-from clintemp.timeline.coreference import corefer, most_specific
-from clintemp.timeline.entries import combine
+from clintemp.timeline.coreference import corefer
+from clintemp.timeline.entries import combine, most_specific
 from clintemp.timeline.kinship import Kinship
 from clintemp.timeline.order import put_in_order
 from clintemp.timeline.rows import read_mentions

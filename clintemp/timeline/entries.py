@@ -6,7 +6,13 @@ import numpy as np
 
 from clintemp.arrays import Array, Days
 from clintemp.labels import Course, DateBasis
+from clintemp.timeline.bounds import ACUTE_DAYS
+from clintemp.timeline.kinship import Kinship
 from clintemp.timeline.rows import Mentions
+
+_WEEK = 6
+"""From its first day to its last."""
+_COUNTED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION)
 
 
 @dataclass(frozen=True)
@@ -53,24 +59,25 @@ class Entries:
 
 def combine(mentions: Mentions, groups: Groups) -> Entries:
     """The bounds that all the mentions allow or, where they disagree, bounds that cover them."""
-    earliest, latest, onset = mentions.start_earliest, mentions.start_latest, mentions.has_onset
-    of = groups.of
-    width = latest - earliest
+    earliest, latest, onset, of = (
+        mentions.start_earliest,
+        mentions.start_latest,
+        mentions.has_onset,
+        groups.of,
+    )
+    vague = latest - earliest > _WEEK
     seen = groups.least(latest)
     first_seen = latest == seen[of]
-    # A start that is only implied counts when nothing earlier is known: later notes see it go on.
-    implied = ~onset & (earliest <= seen[of]) & (first_seen | (width > 7))
-    # "Three years ago" is rounded, so it gives way to a date that it nearly meets.
-    rounded = onset & np.isin(mentions.basis, (DateBasis.RELATIVE_DATE, DateBasis.DURATION)) & (width >= 6)
-    give = np.where(rounded, width, 0) // 2
-    stated = groups.most(np.where(earliest > seen[of], earliest - give, earliest), onset)
-    hinted = groups.most(earliest, implied)
-    lower = np.where(groups.any(onset & (width <= 6)), stated, np.maximum(stated, hinted))
+    # "Three years ago" is rounded, so it gives way to what another note dates earlier.
+    rounded = onset & vague & np.isin(mentions.basis, _COUNTED) & ~first_seen
+    earliest = earliest - np.where(rounded, latest - earliest, 0) // 2
+    # A start that is only implied comes from the first sighting: later notes see the thing go on.
+    implied = (earliest <= seen[of]) & (first_seen | (latest - earliest > ACUTE_DAYS))
+    lower = groups.most(earliest, onset | (implied & ~groups.any(onset & ~vague)[of]))
     conflict = lower > seen
-    disputing = onset | first_seen
     covering = np.minimum(groups.least(earliest, onset), groups.most(earliest, first_seen))
     lower = np.where(conflict, covering, lower)
-    upper = np.where(conflict, groups.most(latest, disputing), seen)
+    upper = np.where(conflict, groups.most(latest, onset | first_seen), seen)
 
     lasted = np.maximum(groups.most(mentions.end_earliest), lower)
     overtaken = mentions.end_latest < np.maximum(lasted, upper)[of]
@@ -80,3 +87,9 @@ def combine(mentions: Mentions, groups: Groups) -> Entries:
     basis = np.minimum(groups.least(mentions.basis, shaping), DateBasis.NONE).astype(np.int64)
     stopped = overtaken & (mentions.course == Course.CHRONIC) & (mentions.end_earliest == mentions.end_latest)
     return Entries(lower, upper, lasted, ended, basis, conflict | groups.any(stopped))
+
+
+def most_specific(mentions: Mentions, groups: Groups, kinship: Kinship) -> Array:
+    """The mention that names each group: a listed concept before a phrase, and then the narrowest."""
+    rank = np.where(mentions.course == Course.UNKNOWN, 0, 1 + kinship.depth[mentions.concept])
+    return groups.first(rank == groups.most(rank)[groups.of])
