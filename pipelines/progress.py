@@ -46,7 +46,7 @@ def show_progress(is_local: bool) -> Iterator[None]:
         *columns, console=console, transient=True, disable=hidden, speed_estimate_period=300
     ) as bar:
         display = _Display(bar)
-        LOGGER.setLevel(logging.INFO)
+        LOGGER.setLevel(logging.DEBUG)
         LOGGER.propagate = False
         LOGGER.addHandler(display)
         try:

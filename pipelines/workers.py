@@ -12,8 +12,9 @@ import signal
 import sys
 import tempfile
 import threading
+import traceback
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, wait
@@ -83,8 +84,9 @@ def _grpc_in(folder: str) -> SimpleNamespace:
 
 class _Pool:
     def __init__(self, count: int) -> None:
-        # Forking shares the imports and the model. Only on Linux is it safe with the system's libraries.
-        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        # Forking shares the imports and the model. It is safe only on Linux, and with no other thread.
+        can_fork = sys.platform == "linux" and threading.active_count() == 1
+        context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
         self.failure: str | None = None
         self._handlers: list[_Handler] = []
         self._connections, self._processes = [], []
@@ -131,8 +133,8 @@ class _Pool:
                     record = cast(Connection, connection).recv()
                 except (EOFError, OSError):
                     return str(TaskError(_DIED))
-                if record.name == SdkHarness.__module__ and record.levelno >= logging.ERROR:
-                    return record.getMessage()
+                if isinstance(record, str):
+                    return record
                 logging.getLogger(record.name).handle(record)
 
 
@@ -164,14 +166,24 @@ class _Handler(worker_handlers.GrpcWorkerHandler):
 def _work(launcher: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_launcher, daemon=True).start()
-    logging.getLogger("apache_beam").setLevel(logging.ERROR)
     relay = QueueHandler(cast(Any, SimpleNamespace(put_nowait=launcher.send)))
-    for logger in map(logging.getLogger, ("apache_beam", "clintemp")):
-        logger.handlers, logger.propagate = [relay], False
-    LOGGER.setLevel(logging.INFO)
+    logging.getLogger("apache_beam").setLevel(logging.CRITICAL)
+    logging.getLogger("clintemp").addHandler(relay)
+    logging.getLogger("clintemp").propagate = False
+    LOGGER.setLevel(logging.DEBUG)
     LOGGER.propagate = True
+
+    class Harness(SdkHarness):
+        def _execute(self, task: Callable[[], Any], request: Any) -> None:
+            # Beam would print the traceback, and its runner would hear of it only once the others had finished.
+            try:
+                self._responses.put(task())
+            except BaseException:
+                with cast(Any, relay.lock):
+                    launcher.send(traceback.format_exc())
+
     address, worker_id = launcher.recv()
-    SdkHarness(address, worker_id=worker_id).run()
+    Harness(address, worker_id=worker_id).run()
 
 
 def _end_with_launcher() -> None:

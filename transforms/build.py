@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import apache_beam as beam
 import pyarrow as pa
 
+from clintemp import Note
 from clintemp.annotator import Annotator
 from clintemp.output.layout import Run
 from clintemp.output.manifest import Counts, count_notes
@@ -19,11 +20,13 @@ from transforms import storage
 from transforms.commit import Part, part_task
 from transforms.failures import without_patient_data
 from transforms.partition import NOTES, STAYS, Partition, read_partition
-from transforms.progress import report
+from transforms.progress import report, report_counts
 from transforms.settings import AnnotatorSettings
 from transforms.staging import Staging
 
 _NOTE_ORDER = [(name, "ascending") for name in ("patient_id", "note_id", "source", "source_row")]
+_RECORD_ORDER = [(name, "ascending") for name in Note.__slots__ if name != "text"]
+"""Decides between duplicates that have no place in a file to tell which came first."""
 
 
 @dataclass(eq=False, repr=False)
@@ -47,18 +50,11 @@ class BuildPartition(beam.DoFn):
                 report(records_done=part["records"])
             else:
                 part = self.staging.remember(part_task(partition.number), lambda: self._build(partition))
-        counts = Counter(part["counts"])
-        report(
-            notes=counts["ok"],
-            skipped=counts["skipped"],
-            rejected=counts["rejected"],
-            events=counts["rows/events"],
-            patients=counts["patients"],
-        )
+        report_counts(part["counts"])
         yield part
 
     def _build(self, partition: Partition) -> Part:
-        records = read_partition(self.staging, partition, NOTES, RECORDS)
+        records = read_partition(self.staging, partition, NOTES, RECORDS).sort_by(_RECORD_ORDER)
         settled = settle(records, read_partition(self.staging, partition, STAYS, ENCOUNTERS))
         read = len(records)
         del records

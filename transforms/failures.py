@@ -10,7 +10,7 @@ from apache_beam.io.filesystem import BeamIOError
 from clintemp import InputError
 from clintemp.output.isolation import describe_fault
 
-_MARKED = re.compile(r"<<(TaskError|BadInputError): (.+?)>>")
+_MARKED = re.compile(r"<<(TaskError|BadInputError): (?!<<)(.+?)>>")
 
 
 class TaskError(Exception):
@@ -41,9 +41,11 @@ def without_patient_data() -> Iterator[None]:
         message = f"Reading or writing a file failed ({os_reason(error)}): mend that and repeat the command to resume."
         raise TaskError(message) from None
     except Exception as error:
-        raise TaskError(
-            f"The job met a fault in clintemp ({describe_fault(error)}): please report it."
-        ) from None
+        raise TaskError(report_request(error)) from None
+
+
+def report_request(error: Exception) -> str:
+    return f"The job met a fault in clintemp ({describe_fault(error)}): please report it."
 
 
 def os_reason(error: BaseException) -> str:

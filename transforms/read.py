@@ -21,7 +21,7 @@ from clintemp.reading import (
 )
 from transforms import storage
 from transforms.destination import is_ours
-from transforms.failures import without_patient_data
+from transforms.failures import report_request, without_patient_data
 from transforms.partition import NOTES, STAYS, Spill, Spiller
 from transforms.progress import report
 from transforms.staging import Staging
@@ -61,6 +61,8 @@ class Archive:
             raise InputError(
                 f"Can't list the input ({error.strerror}): check its paths and permissions."
             ) from None
+        except Exception as error:
+            raise InputError(str(error) if isinstance(error, InputError) else report_request(error)) from None
         return cls(files, options, len(set(found.ignored) - stays))
 
     def describe(self) -> dict[str, Any]:

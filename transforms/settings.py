@@ -4,7 +4,7 @@ import hashlib
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import clintemp
 from clintemp import InputError
@@ -71,7 +71,7 @@ def _hash_files(path: str | None) -> str | None:
     try:
         for name in sorted(storage.walk(path)) if storage.is_folder(path) else [path]:
             with storage.open_file(name) as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[arg-type]
+                hashes.append(hashlib.file_digest(cast(Any, file), "sha256").hexdigest())
     except OSError:
         raise InputError(f"Can't read {path}: check the path and its permissions.") from None
     return digest(hashes)

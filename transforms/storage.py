@@ -1,9 +1,9 @@
 """All of the job's file access. It goes through Beam's file systems, so a path may be local or a URL."""
 
 import glob
-import io
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -51,7 +51,7 @@ def create(path: str) -> Iterator[BinaryIO]:
             if is_local(path):
                 Path(path).chmod(0o600)
             yield file
-            if isinstance(file, io.BufferedWriter):
+            if is_local(path):
                 file.flush()
                 os.fsync(file.fileno())
     except Exception:
@@ -88,18 +88,20 @@ def read_json(path: str) -> Any:
 
 
 def delete(path: str) -> None:
-    try:
+    """If it is there."""
+    if is_local(path):
+        # Beam takes the path for a glob, and a folder's name may hold [ or *.
+        Path(path).unlink(missing_ok=True)
+    elif exists(path):
         FileSystems.delete([path])
-    except BeamIOError:
-        if exists(path):
-            raise
 
 
 def delete_folder(folder: str) -> None:
-    if not is_local(folder):
-        FileSystems.delete(list(walk(folder)))
-    elif exists(folder):
-        FileSystems.delete([folder])
+    if is_local(folder):
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)
+    elif files := list(walk(folder)):
+        FileSystems.delete(files)
 
 
 def delete_if_empty(folder: str) -> None:

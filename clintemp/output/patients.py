@@ -121,9 +121,10 @@ def _merge(parts: Iterable[Mapping[str, pa.Table]]) -> Tables:
     for part in parts:
         for name, rows in part.items():
             pieces[name].append(rows)
-    return {
-        name: pa.concat_tables(same).sort_by(
-            [(key, "ascending") for key in _ORDER.get(name, ["patient_id", "note_id"])]
-        )
-        for name, same in pieces.items()
-    }
+    merged = {name: pa.concat_tables(same) for name, same in pieces.items()}
+    for name, same in pieces.items():
+        # A lone piece of a note's table is in order already.
+        if name in _ORDER or sum(len(rows) > 0 for rows in same) > 1:
+            order = _ORDER.get(name, ["patient_id", "note_id"])
+            merged[name] = merged[name].sort_by([(key, "ascending") for key in order])
+    return merged

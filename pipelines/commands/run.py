@@ -55,20 +55,17 @@ def main(args: argparse.Namespace) -> None:
         os.environ.setdefault(name, "1")
 
     from clintemp.reading import ReadOptions
+    from pipelines.launch import launch
+    from pipelines.progress import summarise
     from pipelines.runners import parse_options
     from transforms import storage
     from transforms.read import Archive
+    from transforms.settings import AnnotatorSettings
 
     options = parse_options(args.passed_on)
     output = storage.absolute(args.output)
     reading = ReadOptions.from_arguments(args.column, args.encoding, args.day_first, args.month_first)
     archive = Archive.find(args.inputs, args.encounters, reading, output)
-
-    # Only now, so that a missing file or column is told without waiting for spaCy.
-    from pipelines.launch import launch
-    from pipelines.progress import summarise
-    from transforms.settings import AnnotatorSettings
-
     run, is_new = launch(
         archive,
         output,

@@ -1,0 +1,226 @@
+import gzip
+import json
+import stat
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import clintemp
+from clintemp import InputError, Note
+from clintemp.annotator import Annotator
+from clintemp.output import patients
+from clintemp.output.layout import SLOTS, Run, first_slot, partition_of
+from clintemp.output.schemas import TABLES
+from clintemp.timeline.build import build_timelines
+from transforms import settings
+
+
+def test_the_rows_are_the_librarys(finished, annotator):
+    records = sorted(finished.records, key=lambda record: (record["patient_id"], record["note_id"]))
+    found = annotator.annotate_batch([Note.of(**record) for record in records])
+    expected = {"times": found.times, "links": found.links} | vars(build_timelines(found))
+    tables = finished.tables()
+    assert tables["events"] and tables["timeline"]
+    for name, rows in expected.items():
+        assert sorted(tables[name], key=str) == sorted(rows.to_pylist(), key=str)
+    assert [row["text"] for row in tables["texts"]] == [record["text"] for record in records]
+    assert [row["note_id"] for row in tables["notes"]] == [record["note_id"] for record in records]
+
+
+def test_duckdb_and_pandas_open_every_table_with_its_descriptions(finished):
+    for name, schema in TABLES.items():
+        rows = finished.manifest()["counts"]["rows"][name]
+        assert duckdb.read_parquet(f"{finished.output}/{name}/*.parquet").shape == (rows, len(schema))
+        assert pd.read_parquet(finished.output / name).shape == (rows, len(schema))
+        assert pq.read_schema(finished.output / name / "part-00000.parquet").equals(
+            schema, check_metadata=True
+        )
+
+
+def test_only_the_tables_and_the_manifest_are_left_and_only_for_their_owner(finished):
+    assert {path.name for path in finished.output.iterdir()} == {*TABLES, "run.json"}
+    for path in [finished.output, *finished.output.rglob("*")]:
+        assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600)
+    manifest = json.dumps(finished.manifest())
+    assert not any(secret in manifest for secret in ("mrn-", "Zebulon", "notes.csv"))
+
+
+def test_partitions_spills_and_batches_change_no_row(job, monkeypatch, small_partitions):
+    with monkeypatch.context() as plain:
+        plain.setattr("transforms.partition.PARTITION_BYTES", 2**30)
+        expected = job.afresh()
+    monkeypatch.setattr("clintemp.reading.records._BATCH_ROWS", 5)
+    monkeypatch.setattr("transforms.partition.SPILL_BYTES", 1000)
+    monkeypatch.setattr("transforms.partition._SMALLEST_SHARE", 300)
+    monkeypatch.setattr("transforms.partition.FAN_OUT", 2)
+    monkeypatch.setattr("clintemp.output.patients._GROUP_CHARACTERS", 1)
+    assert job.run() == 0
+    assert job.tables() == expected
+    run = Run.open(job.output)
+    assert run.partitions > 2
+    for name in TABLES:
+        for number in range(run.partitions):
+            ids = run.read(name, number)["patient_id"].to_pylist()
+            assert ids == sorted(ids)
+            assert {partition_of(patient, run.partitions) for patient in ids} <= {number}
+        wanted = [row for row in expected[name] if row["patient_id"] == "mrn-3"]
+        assert run.read_patient(name, "mrn-3").to_pylist() == wanted
+
+
+@pytest.mark.parametrize("count", [1, 3, 7, 1000])
+def test_each_slot_is_in_the_partition_that_reads_it(count):
+    assert (first_slot(0, count), first_slot(count, count)) == (0, SLOTS)
+    for partition in range(1, count):
+        first = first_slot(partition, count)
+        assert ((first - 1) * count // SLOTS, first * count // SLOTS) == (partition - 1, partition)
+
+
+def test_every_record_is_accounted_for(job, capfd):
+    first = job.records[0]
+    job.records += [
+        first,
+        first | {"note_id": ""},
+        first | {"patient_id": ""},
+        first | {"note_id": "x", "text": ""},
+    ]
+    job.save()
+    assert job.run() == 0
+    counts, tables = job.manifest()["counts"], job.tables()
+    assert [counts[name] for name in ("records", "ok", "skipped", "rejected", "patients")] == [
+        28,
+        24,
+        1,
+        3,
+        8,
+    ]
+    assert counts["reasons"]["rejected"] == {"missing_note_id": 1, "missing_patient_id": 1, "missing_text": 1}
+    assert counts["rows"] == {name: len(rows) for name, rows in tables.items()}
+    assert sorted(row["source_row"] for row in tables["notes"]) == list(range(1, 29))
+    assert sum(row["event_count"] for row in tables["notes"]) == counts["rows"]["events"]
+    summary = capfd.readouterr().out
+    assert "skipped   1 (1 duplicate)" in summary and str(job.output) in summary
+
+
+def test_a_fault_rejects_only_its_note_or_patient_and_quotes_nothing(job, monkeypatch, capfd, caplog):
+    annotate = Annotator.annotate_batch
+
+    def fragile(self, notes):
+        for note in notes:
+            if note.note_id == "005":
+                raise ValueError(note.text)
+        return annotate(self, notes)
+
+    def fragile_timelines(found):
+        if "mrn-2" in found.notes["patient_id"].to_pylist():
+            raise KeyError("mrn-2")
+        return build_timelines(found)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Annotator, "annotate_batch", fragile)
+        patch.setattr(patients, "build_timelines", fragile_timelines)
+        assert job.run() == 0
+    tables = job.tables()
+    failed = {row["note_id"] for row in tables["notes"] if row["reason"] == "annotation_failed"}
+    assert failed == {"005", "002", "010", "018"}
+    said = "".join(capfd.readouterr()) + caplog.text
+    assert "ValueError at" in said and "Zebulon" not in said and "mrn-" not in said
+    job.records = [record for record in job.records if record["note_id"] not in failed]
+    job.save()
+    assert job.afresh() | {"notes": None} == tables | {"notes": None}
+
+
+def test_any_other_fault_is_one_line_that_quotes_nothing(job, monkeypatch, refusal, caplog):
+    def fault(records, _):
+        raise ValueError(records.to_pylist())
+
+    monkeypatch.setattr("transforms.build.settle", fault)
+    assert "ValueError at" in refusal(job.run())
+    assert "Zebulon" not in caplog.text
+
+
+def test_most_records_rejected_fails_and_leaves_nothing(job, refusal):
+    job.records[:13] = [record | {"text": ""} for record in job.records[:13]]
+    job.save()
+    assert "13 of 24 records were rejected (13 missing_text)" in refusal(job.run())
+    assert job.files() == {}
+
+
+def test_a_gzip_file_cut_short_fails_though_its_start_is_sound(job, refusal, monkeypatch):
+    monkeypatch.setattr("clintemp.reading.records._BATCH_ROWS", 5)
+    job.records = job.make(3000)
+    job.save()
+    packed = job.folder / "notes.csv.gz"
+    packed.write_bytes(gzip.compress(job.input.read_bytes())[:-200])
+    assert "truncated" in refusal(job.run(inputs=[packed]))
+    assert job.output.is_dir() and job.files() == {}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--encounters", "absent.csv"], "No file matches absent.csv"),
+        (["--column", "text=BODY"], "BODY"),
+        (["--model", "absent"], "model.json"),
+        (["--vocabulary", "absent.csv"], "absent.csv"),
+        (["--overwrit"], "Neither clintemp nor Beam knows --overwrit"),
+        (["--job_nam=x"], "knows --job_nam:"),
+        (["--no-text", "more.csv"], "INPUT"),
+    ],
+)
+def test_a_mistake_stops_it_before_anything_is_written(job, refusal, options, cause):
+    assert cause in refusal(job.run(*options))
+    assert not job.output.exists()
+
+
+def test_no_records_give_empty_tables_with_their_schemas(job):
+    job.records = []
+    job.save()
+    assert job.run("--no-text") == 0
+    assert not (job.output / "texts").exists()
+    for name in TABLES.keys() - {"texts"}:
+        assert pq.read_table(job.output / name).equals(TABLES[name].empty_table())
+    with pytest.raises(InputError, match="--no-text"):
+        Run.open(job.output).files("texts")
+
+
+def test_each_file_is_read_once_and_the_output_never(job, monkeypatch):
+    monkeypatch.setattr("transforms.read._TASK_FILES", 2)
+    folder, elsewhere = job.folder / "in [1]", job.folder / "elsewhere"
+    folder.mkdir()
+    elsewhere.mkdir()
+    (folder / "linked").symlink_to(elsewhere)
+    (elsewhere / "loop").symlink_to(folder)
+    pq.write_table(pa.Table.from_pylist(job.records[:8]), folder / "a.parquet")
+    pd.DataFrame(job.records[8:16]).to_json(folder / "b.jsonl", orient="records", lines=True)
+    pd.DataFrame(job.records[16:]).to_csv(elsewhere / "c.csv.gz", index=False)
+    monkeypatch.chdir(folder)
+    job.output = folder / "out"
+    for options in ([], ["--overwrite"]):
+        assert job.run(*options, inputs=[folder, "*.parquet", "./b.jsonl"]) == 0
+        assert job.manifest()["counts"]["records"] == job.manifest()["counts"]["ok"] == 24
+
+
+def test_the_model_is_loaded_once(job, monkeypatch, small_partitions):
+    loads, load = [], clintemp.load
+    monkeypatch.setattr(clintemp, "load", lambda *args, **kwargs: loads.append(1) or load(*args, **kwargs))
+    settings._load.cache_clear()
+    assert job.run() == 0
+    assert job.manifest()["partitions"] > 1 and len(loads) == 1
+
+
+def test_readers_refuse_an_unfinished_or_newer_run(finished, tmp_path):
+    with pytest.raises(InputError, match="not a finished run"):
+        Run.open(tmp_path)
+    (tmp_path / "run.json").write_text(json.dumps(finished.manifest() | {"format_version": 99}))
+    with pytest.raises(InputError, match="newer clintemp"):
+        Run.open(tmp_path)
+
+
+def test_the_fhir_sample_takes_its_stays_from_its_encounters(job, corpora):
+    assert job.run("--workers", "1", inputs=[corpora / "fhir"]) == 0
+    notes = Run.open(job.output).read("notes", 0).to_pylist()
+    assert [row["status"] for row in notes] == ["ok"] * 1215
+    assert {row["admission_source"] for row in notes} == {"encounters"}
