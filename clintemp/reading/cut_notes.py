@@ -53,7 +53,9 @@ def _join_copies(rows: Sequence[Row]) -> list[Row]:
 def _join(by_line: dict[int, Row]) -> Row:
     lines = sorted(by_line)
     rows = [by_line[line] for line in lines]
-    note = {field: next((row[field] for row in rows if row[field] is not None), None) for field in rows[0]}
+    note: Row = {
+        field: next((row[field] for row in rows if row[field] is not None), None) for field in rows[0]
+    }
     note["source"], note["source_row"] = min((row["source"], row["source_row"]) for row in rows)
     # A cut can fall inside a word or a date, so nothing goes between the rows.
     note["text"] = "".join(row["text"] or "" for row in rows)

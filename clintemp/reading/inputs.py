@@ -23,7 +23,10 @@ _TABLE_SUFFIX = re.compile(
 _NOT_DATA = re.compile(
     r"(?:^|/)(?:\.[^/]|~\$|__MACOSX/|_temporary/|_SUCCESS|(?:readme|license|sha256sums)\b)", re.I
 )
-_NAMED_LIKE_A_TABLE = re.compile(r"(?:manifest|metadata|index|hno_)[^/]*$", re.IGNORECASE)
+_NAMED_LIKE_A_TABLE = re.compile(
+    r"(?:manifest|metadata|index|hno_|admissions|encounters|visit_occ|patients|person\.txt)[^/]*$",
+    re.IGNORECASE,
+)
 _TEXTS_TO_OPEN = 200
 
 
@@ -126,15 +129,16 @@ def classify(file: BinaryIO, source: str, options: ReadOptions, *, named: bool =
     # A line of a note can look like a header, so a .txt file needs more of one.
     if "text" in fields and (not is_text or len(fields) > 2):
         return Role.NOTES
-    lists_files = "file" in fields and not fields.isdisjoint({"patient_id", "note_id", "note_date"})
-    if lists_files and (not is_text or _NAMED_LIKE_A_TABLE.search(source)):
-        return Role.MANIFEST
-    if is_text:
+    if is_text and not _NAMED_LIKE_A_TABLE.search(source):
         return Role.ONE_NOTE
+    if "file" in fields and not fields.isdisjoint({"patient_id", "note_id", "note_date"}):
+        return Role.MANIFEST
     of_stay = fields & {"encounter_id", "admission_date"}
     is_births = "birth_date" in fields and not of_stay
     if "patient_id" in fields and "note_date" not in fields and (len(of_stay) == 2 or is_births):
         return Role.ENCOUNTERS
+    if is_text:
+        return Role.ONE_NOTE
     return Role.NOTES if named and form.header else Role.IGNORED
 
 
@@ -161,7 +165,9 @@ def _role_of_resources(types: set[str], source: str) -> Role:
 
 def _data_files(folder: str, paths: Sequence[str]) -> list[str]:
     # An earlier run's `texts` table would pass for notes.
-    runs = tuple(path.removesuffix("run.json") for path in paths if "/run.json" in path[len(folder) + 1 :])
+    runs = tuple(
+        path.removesuffix("run.json") for path in paths if path[len(folder) + 1 :].endswith("/run.json")
+    )
     return [
         path
         for path in paths

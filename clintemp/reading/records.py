@@ -75,8 +75,10 @@ def read_records(
         rows = fhir.notes(form.objects)
     else:
         rows = _note_rows(form, source, options)
+    # A file's name may hold bytes that are not UTF-8.
+    name = source.encode(errors="backslashreplace").decode()
     records = (
-        clean_record(row, dates, options.encoding) | {"source": source, "source_row": number}
+        clean_record(row, dates, options.encoding) | {"source": name, "source_row": number}
         for number, row in enumerate(rows, 1)
     )
     return _batches(records, RECORDS, dates)

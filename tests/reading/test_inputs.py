@@ -82,6 +82,16 @@ def test_a_table_may_be_saved_as_txt(archive):
         archive(files)
 
 
+def test_stays_may_be_saved_as_txt_beside_a_note_of_a_like_name(archive):
+    stays = "mrn|hadm_id|admittime\np|3|2024-01-25\n"
+    _, settled = archive({"n/run.jsonl": NOTES, "ADMISSIONS.txt": stays, "q/readmissions.txt": "Well"})
+    assert [each.note.admission_date for each in settled.usable] == [date(2024, 1, 25), None]
+
+
+def test_a_file_name_need_not_be_utf_8(read):
+    assert read(NOTES, "source", source="caf\udce9.csv") == [("caf\\udce9.csv",)]
+
+
 def test_a_chosen_column_may_be_in_the_encounters_alone(archive):
     files = {"notes.csv": NOTES, "visits.csv": "subject_id,csn,came\np,3,2024-01-25\n"}
     columns = {"encounter_id": "csn", "admission_date": "came"}
