@@ -128,7 +128,7 @@ class DateBasis(LowerCaseLabel):
 
 
 class OrderBasis(LowerCaseLabel):
-    LINK, TIME_BIN = range(2)
+    LINK = 0
 
 
 class Tag(Label):
