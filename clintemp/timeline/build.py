@@ -33,7 +33,7 @@ class Timelines:
 def build_timelines(annotations: Annotations) -> Timelines:
     """Takes all the notes of any number of patients, with rows in any order. Reads events and links alone."""
     events = annotations.events
-    mentions, concepts, names = read_mentions(events)
+    mentions, concepts = read_mentions(events)
     original = find_originals(mentions)
     is_original = original == np.arange(len(mentions))
     told, kinship = mentions.at(is_original), Kinship.of(concepts)
@@ -56,7 +56,6 @@ def build_timelines(annotations: Annotations) -> Timelines:
     columns = {
         "entry_id": ids.take(sequence),
         "position": np.arange(len(sequence)) - last_at_or_before(run_starts(told.patient[first][sequence])),
-        "concept": names.take(named_row),
         **{name: _dates(getattr(entries, name)[sequence]) for name in _BOUNDS},
         "date_basis": label_column(DateBasis, entries.basis[sequence]),
         "first_note_date": _dates(told.note_date[first][sequence]),

@@ -69,7 +69,7 @@ def combine(mentions: Mentions, groups: Groups) -> Entries:
     seen = groups.least(latest)
     first_seen = latest == seen[of]
     # "Three years ago" is rounded, so it gives way to what another note dates earlier.
-    rounded = onset & vague & np.isin(mentions.basis, _COUNTED) & ~first_seen
+    rounded = onset & vague & np.isin(mentions.basis, _COUNTED) & ~first_seen & np.isfinite(latest)
     earliest = earliest - np.where(rounded, latest - earliest, 0) // 2
     # A start that is only implied comes from the first sighting: later notes see the thing go on.
     implied = (earliest <= seen[of]) & (first_seen | (latest - earliest > ACUTE_DAYS))

@@ -12,6 +12,7 @@ from clintemp.arrays import Array
 from clintemp.timeline.rows import Concepts
 
 _ENDINGS = re.compile(r"(?<=\w{4})(?:ions?|ing|ed|ic|e?s|y|e)\b")
+_STAGE = re.compile(r"\b(?:stage|metastatic|advanced|decompensated|proliferative|refractory)\b")
 _LONGEST_PART = 3
 _CLIPPED = range(3, 11)
 
@@ -34,6 +35,8 @@ class Kinship:
     tie: Array
     depth: Array
     """For each concept, how many are broader."""
+    is_stage: Array
+    """For each concept: it is what a broader one may turn into, as with end-stage renal disease."""
 
     @classmethod
     def of(cls, concepts: Concepts) -> Self:
@@ -57,11 +60,9 @@ class Kinship:
                 rows += [(other, 1, Tie.SHORT_FORM) for other in by_name[form]]
             starts.append(len(rows))
             depth.append(len(chain))
-        return cls(
-            np.array(starts),
-            *np.array(rows, dtype=np.int64).reshape(-1, 3).T,
-            np.array(depth, dtype=np.int64),
-        )
+        above, steps_up, ties = np.array(rows, dtype=np.int64).reshape(-1, 3).T
+        is_stage = np.array([bool(_STAGE.search(name)) for name in names], dtype=bool)
+        return cls(np.array(starts), above, steps_up, ties, np.array(depth, dtype=np.int64), is_stage)
 
 
 def _parts(words: list[str]) -> Iterator[tuple[str, Tie]]:

@@ -125,7 +125,12 @@ def cost_of_narrowing(things: Things, pairs: Pairs) -> Days:
     lifelong = things.standing[target] & (things.course[seeker] != Course.EPISODIC)
     together |= lifelong & (starts_apart <= np.where(things.standing[seeker], 2 * _YEAR, SLACK[sort]))
     together |= lifelong & (steps == 0) & ~things.is_drug[seeker]
-    days = np.abs(things.latest[seeker] - things.latest[target])
+    # Kidney disease that was seen years ago must not date its end stage.
+    older = things.latest[target] - things.latest[seeker]
+    together &= (steps == 0) | (
+        older <= np.where(things.kinship.is_stage[things.concept[target]], 0, 5 * _YEAR)
+    )
+    days = np.abs(older)
     words = np.abs(things.lead[seeker] - things.lead[target])
     return np.where(narrower & together, steps + np.log1p(days) + np.log1p(words) / 1000, np.inf)
 

@@ -11,15 +11,8 @@ from clintemp.arrays import Array, Days
 from clintemp.labels import Course, DateBasis, EventType, Kind, Label, Side, TimeBin
 from clintemp.timeline.drugs import is_drug
 
-MILESTONES = {
-    "admission": "admission admissions admitted readmission readmitted hospitalization hospitalisation "
-    "hospitalized hospitalised hospitalizations",
-    "discharge": "discharge discharged",
-    "transfer": "transfer transferred",
-    "death": "death died expired deceased dead",
-}
-"""Of kind `other`, these make entries, under these names. So does whatever the vocabulary lists."""
-_MILESTONE_OF = {word: name for name, words in MILESTONES.items() for word in words.split()}
+_MILESTONES = pa.array(["discharge", "discharged", "transfer", "transferred"])
+"""Of kind `other`, these make entries, as does whatever the vocabulary lists: admission, death."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,12 +71,13 @@ def _ranks(column: pa.ChunkedArray) -> Array:
     return pc.rank(coded.dictionary).to_numpy().astype(np.int64)[coded.indices.to_numpy()]
 
 
-def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts, pa.Array]:
-    """Also gives the name that each row of `events` would have as an entry."""
+def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts]:
     kind, course = _labels(events["kind"], Kind), _labels(events["course"], Course)
-    word = pc.index_in(events["concept"], pa.array(list(_MILESTONE_OF)))
-    milestone = pc.if_else(kind == Kind.OTHER, pa.array(list(_MILESTONE_OF.values())).take(word), None)
-    notable = (kind != Kind.OTHER) | (course != Course.UNKNOWN) | pc.is_valid(milestone).to_numpy()
+    notable = (
+        (kind != Kind.OTHER)
+        | (course != Course.UNKNOWN)
+        | pc.is_in(events["concept"], _MILESTONES).to_numpy()
+    )
     is_verb = _labels(events["event_type"], EventType) != EventType.NA
     row = np.flatnonzero(events["affirmed"].to_numpy() & notable & ~is_verb)
 
@@ -92,7 +86,7 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts, pa.Array]:
     order = np.lexsort((events["start_char"].to_numpy()[row], note, note_date, patient))
     row = row[order]
 
-    names = pc.coalesce(milestone, events["concept"]).combine_chunks()
+    names = events["concept"].combine_chunks()
     spelled = pc.binary_join_element_wise(names.take(row), events["broader"].take(row).fill_null(""), "|")
     coded = spelled.combine_chunks().dictionary_encode()
     concept = coded.indices.to_numpy().astype(np.int64)
@@ -118,8 +112,4 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts, pa.Array]:
         _days(events["end_latest"], np.inf)[row],
         _labels(events["date_basis"], DateBasis)[row],
     )
-    return (
-        mentions,
-        Concepts(names.take(example).to_pylist(), events["broader"].take(example).to_pylist()),
-        names,
-    )
+    return mentions, Concepts(names.take(example).to_pylist(), events["broader"].take(example).to_pylist())

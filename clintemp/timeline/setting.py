@@ -53,7 +53,8 @@ class Setting:
 
     @cached_property
     def is_acute_care(self) -> Array:
-        return self.in_stay | self._titled(_URGENT)[self.note]
+        overnight = self.in_stay & (self.batch.dates.discharge[self.note] != self.admission)
+        return overnight | self._titled(_URGENT)[self.note]
 
     @cached_property
     def _unplaced_stay(self) -> Array:

@@ -148,13 +148,12 @@ class Wording:
     def side(self) -> Array:
         tokens, head = self.batch.tokens, self.events.last
         left, right = tokens.among(_LEFT), tokens.among(_RIGHT)
-        # "2 L oxygen" is litres.
-        sided = (left | right) & ~(
-            tokens.among("l")
-            & (shift(tokens.shape, -1) == Shape.NUMBER)
-            & ~shift(tokens.shape == Shape.LOWER, 1, False)
+        litres = tokens.among("l") & shift(
+            (tokens.shape == Shape.NUMBER) & (tokens.end - tokens.start < 4), -1
         )
-        at = self._word_before(sided, 3)
+        sided = (left | right) & ~litres
+        inside = last_at_or_before(sided)[self.phrase.last]
+        at = np.where(inside >= self.phrase.first, inside, self._word_before(sided, 3))
         # "Fracture of the left wrist", "pain R knee".
         link = tokens.among("of in on to the his her , (")
         step = self.phrase.last + 1
@@ -194,9 +193,8 @@ class Wording:
         ahead &= take(self.events.time_bin != TimeBin.WAY_BEFORE_ADMISSION, after, False) | (
             first - self.batch.sentence_first[first] <= 1
         )
-        following, opening = (
-            self._shared(np.where(*case, -1), time) for case in ((back, before), (ahead, after))
-        )
+        following = self._shared(np.where(back, before, -1), time)
+        opening = self._shared(np.where(ahead, after, -1), time)
         return np.where(following >= 0, following, opening)
 
     def sentence_hash(self) -> Array:

@@ -97,6 +97,7 @@ class HistoryScores:
     bounds_tight: Share = field(default_factory=Share)
     coreference_precision: Share = field(default_factory=Share)
     coreference_recall: Share = field(default_factory=Share)
+    found_pairs_joined: Share = field(default_factory=Share)
     order_right: Share = field(default_factory=Share)
     order_known: Share = field(default_factory=Share)
 
@@ -116,9 +117,11 @@ class HistoryScores:
             "Knowable pairs put in order": self.order_known,
             "Coreference, pairwise precision": self.coreference_precision,
             "Coreference, pairwise recall": self.coreference_recall,
+            "Coreference, recall among mentions with an entry": self.found_pairs_joined,
         }
         rows = [(name, share.value, f"{share.hits} of {share.total}") for name, share in shares.items()]
-        return [*rows, ("Coreference, pairwise F1", self.coreference_f1, "")]
+        rows.insert(-1, ("Coreference, pairwise F1", self.coreference_f1, ""))
+        return rows
 
     def __str__(self) -> str:
         lines = [
@@ -152,7 +155,7 @@ def score_timelines(
     stated = defaultdict(list)
     for row in timelines.precedence.to_pylist():
         stated[row["patient_id"]].append((row["before_id"], row["after_id"]))
-    marks = defaultdict(list)
+    marks: dict[str, list[tuple[LabelledEvent, str | None]]] = defaultdict(list)
     for labelled in notes:
         note = labelled.note
         found = events[note.patient_id, note.note_id]
@@ -229,6 +232,8 @@ def _score_patient(
             scores.coreference_precision.add(one_fact == other_fact)
         if one_fact == other_fact:
             scores.coreference_recall.add(joined)
+            if one_entry and other_entry:
+                scores.found_pairs_joined.add(joined)
 
     truly_stated, paths = _paths(history.order), _paths(stated)
     for one, other in permutations(facts, 2):
