@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, BinaryIO, NamedTuple, Self
 
 import apache_beam as beam
@@ -12,7 +13,6 @@ from clintemp.output.manifest import digest
 from clintemp.reading import (
     ReadOptions,
     Role,
-    check,
     classify,
     find_inputs,
     read_encounters,
@@ -52,8 +52,13 @@ class Archive:
     ) -> Self:
         """Each of `inputs` and `encounters` is a file, a folder or a glob."""
         try:
-            found = find_inputs(*_expand(inputs, output), _open, options)
-            stays = {*found.encounters, *_find_encounters(encounters, options, output)}
+            named, folders = _expand(inputs, output)
+            given = _find_encounters(encounters, options, output)
+            # A file of notes may hold stays too, and naming it for those must not cost it its notes.
+            twice = given.intersection(chain(named, *folders.values()))
+            both = {path for path in twice if Role.NOTES in _role(path, options)}
+            found = find_inputs(named, folders, _open, options, sorted(given - both))
+            stays = {*found.encounters, *both}
             listed = [(file.source, NOTES, file.given) for file in found.notes]
             listed += [(path, STAYS, None) for path in sorted(stays)]
             files = [File(path, kind, given, *storage.describe(path)) for path, kind, given in listed]
@@ -63,7 +68,7 @@ class Archive:
             ) from None
         except Exception as error:
             raise InputError(str(error) if isinstance(error, InputError) else report_request(error)) from None
-        return cls(files, options, len(set(found.ignored) - stays))
+        return cls(files, options, len(found.ignored))
 
     def describe(self) -> dict[str, Any]:
         """For `run.json`. No names, since a file's may be a patient's id."""
@@ -104,25 +109,20 @@ def _expand(patterns: Sequence[str], output: str) -> tuple[list[str], dict[str, 
     return files, folders
 
 
-def _find_encounters(patterns: Sequence[str], options: ReadOptions, output: str) -> list[str]:
+def _find_encounters(patterns: Sequence[str], options: ReadOptions, output: str) -> set[str]:
     files, folders = _expand(patterns, output)
-    for path in files:
-        with _open(path) as file:
-            check(file, path, options, Role.ENCOUNTERS)
     for folder, paths in folders.items():
-        stays = [path for path in paths if _holds_stays(path, options)]
+        visible = [path for path in paths if not path.rpartition("/")[2].startswith((".", "_"))]
+        stays = [path for path in visible if Role.ENCOUNTERS in _role(path, options)]
         if not stays:
             raise InputError(f"{folder} holds no table of stays: give --encounters the file that does.")
         files += stays
-    return files
+    return set(files)
 
 
-def _holds_stays(path: str, options: ReadOptions) -> bool:
+def _role(path: str, options: ReadOptions) -> Role:
     with _open(path) as file:
-        try:
-            return Role.ENCOUNTERS in classify(file, path, options)
-        except InputError:
-            return False
+        return classify(file, path, options)
 
 
 def _open(path: str) -> BinaryIO:

@@ -1,3 +1,4 @@
+import argparse
 import gzip
 import json
 import stat
@@ -7,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from apache_beam.options.pipeline_options import PipelineOptions
 
 import clintemp
 from clintemp import InputError, Note
@@ -15,6 +17,7 @@ from clintemp.output import patients
 from clintemp.output.layout import SLOTS, Run, first_slot, partition_of
 from clintemp.output.schemas import TABLES
 from clintemp.timeline.build import build_timelines
+from pipelines.commands import run as run_command
 from transforms import settings
 
 
@@ -148,12 +151,12 @@ def test_most_records_rejected_fails_and_leaves_nothing(job, refusal):
     assert job.files() == {}
 
 
-def test_a_gzip_file_cut_short_fails_though_its_start_is_sound(job, refusal, monkeypatch):
-    monkeypatch.setattr("clintemp.reading.records._BATCH_ROWS", 5)
-    job.records = job.make(3000)
+def test_a_gzip_file_cut_short_fails_though_its_start_is_sound(job, refusal):
+    # Large enough that a worker, not the launcher's check, comes to its end.
+    job.records = job.make(12_000)
     job.save()
     packed = job.folder / "notes.csv.gz"
-    packed.write_bytes(gzip.compress(job.input.read_bytes())[:-200])
+    packed.write_bytes(gzip.compress(job.input.read_bytes(), compresslevel=0)[:-200])
     assert "truncated" in refusal(job.run(inputs=[packed]))
     assert job.output.is_dir() and job.files() == {}
 
@@ -224,3 +227,44 @@ def test_the_fhir_sample_takes_its_stays_from_its_encounters(job, corpora):
     notes = Run.open(job.output).read("notes", 0).to_pylist()
     assert [row["status"] for row in notes] == ["ok"] * 1215
     assert {row["admission_source"] for row in notes} == {"encounters"}
+
+
+def test_a_long_line_is_annotated_and_a_longer_one_rejected_whole(job):
+    job.records[0]["text"] = "=" * 2_000_000 + " She had pneumonia."
+    job.records[1]["text"] = "fever " * 400_000
+    job.save()
+    assert job.run("--workers", "1") == 0
+    tables = job.tables()
+    assert {row["note_id"]: row["reason"] for row in tables["notes"] if row["reason"]} == {"001": "too_large"}
+    assert [row["start_char"] for row in tables["events"] if row["note_id"] == "000"][-1] == 2_000_009
+
+
+def test_an_unclosed_quote_fails_without_quoting_the_note(job, refusal):
+    job.input.write_text(
+        job.input.read_text() + '99,mrn-1,2021-01-01,,"Zebulon\n100,mrn-2,2021-01-01,,fever\n'
+    )
+    assert "quote" in refusal(job.run()).replace(str(job.folder), "")
+
+
+def test_our_options_hide_none_of_beams():
+    ours = argparse.ArgumentParser(add_help=False)
+    run_command.add_arguments(ours)
+    beams = PipelineOptions([]).get_all_options()
+    assert "update" in beams
+    assert not {name.lstrip("-").replace("-", "_") for name in ours._option_string_actions} & beams.keys()
+
+
+def test_stays_come_from_a_folder_and_a_file_named_for_both_keeps_its_notes(job):
+    rows = pd.DataFrame(job.records)
+    rows[:12].assign(admission_date="2020-12-30").to_csv(job.input, index=False)
+    rows[12:].to_csv(job.folder / "more.csv", index=False)
+    (job.folder / "stays").mkdir()
+    (job.folder / "stays" / "_SUCCESS").touch()
+    rows[12:][["patient_id", "encounter_id"]].assign(admission_date="2020-12-31").to_parquet(
+        job.folder / "stays" / "0.parquet"
+    )
+    assert job.run("--encounters", job.folder / "stays", "--encounters", job.input, inputs=[job.folder]) == 0
+    assert (
+        sorted(row["admission_source"] for row in job.tables()["notes"])
+        == ["encounters"] * 12 + ["input"] * 12
+    )
