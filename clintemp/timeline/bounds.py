@@ -165,7 +165,7 @@ class _Bounder:
         self._set_start(counted.known & untold, counted, DateBasis.DURATION, stated.lasts)
 
         aged = at_age(self.batch.dates.birth[self.setting.note], *self.wording.age)
-        self._set_start(self._possible(aged) & (untold | (self.basis == DateBasis.LINK)), aged, DateBasis.AGE)
+        self._set_start(self._possible(aged), aged, DateBasis.AGE)
         self._set_start(self._possible(self.begins), self.begins, self._basis_of(self.begun), self.begun)
 
     def _length(self) -> Window:

@@ -86,7 +86,12 @@ def _candidates(things: Things, seekers: Array, targets: Array) -> Pairs:
     kept |= (tie == Tie.LAST_WORDS) & alike & (~listed[target] | (episodic[seeker] & episodic[target]))
     kept |= (tie == Tie.OTHER_WORDS) & alike & ~listed[target] & things.is_drug[seeker]
     kept &= (seeker != target) & ((things.side[seeker] | things.side[target]) != (Side.LEFT | Side.RIGHT))
-    return Pairs(seeker[kept], target[kept], kinship.steps[kin[kept]])
+    # A general name from long before must not date a specific one, least of all a later stage of itself.
+    steps, reach = kinship.steps[kin], np.where(listed[seeker], 5 * _YEAR, _YEAR)
+    reach[kinship.is_stage[things.concept[target]]] = 0
+    stated = things.dated[seeker] | (things.earliest[target] > -SPAN)
+    kept &= (steps == 0) | (things.latest[target] - things.latest[seeker] <= reach) | (stated & (reach > 0))
+    return Pairs(seeker[kept], target[kept], steps[kept])
 
 
 def cost_of_recalling(things: Things, pairs: Pairs) -> Days:
@@ -125,12 +130,7 @@ def cost_of_narrowing(things: Things, pairs: Pairs) -> Days:
     lifelong = things.standing[target] & (things.course[seeker] != Course.EPISODIC)
     together |= lifelong & (starts_apart <= np.where(things.standing[seeker], 2 * _YEAR, SLACK[sort]))
     together |= lifelong & (steps == 0) & ~things.is_drug[seeker]
-    # Kidney disease that was seen years ago must not date its end stage.
-    older = things.latest[target] - things.latest[seeker]
-    together &= (steps == 0) | (
-        older <= np.where(things.kinship.is_stage[things.concept[target]], 0, 5 * _YEAR)
-    )
-    days = np.abs(older)
+    days = np.abs(things.latest[seeker] - things.latest[target])
     words = np.abs(things.lead[seeker] - things.lead[target])
     return np.where(narrower & together, steps + np.log1p(days) + np.log1p(words) / 1000, np.inf)
 

@@ -13,6 +13,12 @@ from clintemp.timeline.drugs import is_drug
 
 _MILESTONES = pa.array(["discharge", "discharged", "transfer", "transferred"])
 """Of kind `other`, these make entries, as does whatever the vocabulary lists: admission, death."""
+_EMPTY = (
+    "symptom sign finding result problem issue condition change increase level size measuring measured "
+    "treatment treated management care medication evaluation evaluated workup investigation check checked "
+    "examination exam examined auscultation palpation percussion applied placed prepped draped"
+)
+"""Alone, these words name nothing that a timeline could show."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,6 +84,7 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts]:
         | (course != Course.UNKNOWN)
         | pc.is_in(events["concept"], _MILESTONES).to_numpy()
     )
+    notable &= ~pc.is_in(events["concept"], pa.array(_EMPTY.split())).to_numpy()
     is_verb = _labels(events["event_type"], EventType) != EventType.NA
     row = np.flatnonzero(events["affirmed"].to_numpy() & notable & ~is_verb)
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clintemp.arrays import Array, Days, take
-from clintemp.labels import DocTimeRel, Relation, TimeClass
+from clintemp.labels import DocTimeRel, Relation, TimeBin, TimeClass
 from clintemp.mentions import Links, Times
 from clintemp.timeline.wording import Wording
 
-SURE_LINK = 0.6
-"""The confidence that a link needs if it leaves its sentence, or puts two events in order."""
+SURE_LINK = 0.7
+"""What a link needs if it passes over another event, leaves its sentence or orders two events."""
 
 
 class Window(NamedTuple):
@@ -64,6 +64,11 @@ def state_times(wording: Wording, times: Times, links: Links, days: Window) -> S
     at = np.flatnonzero((time >= 0) & (event < count))
     beside = batch.sentence[events.last[event[at]]] == batch.sentence[times.first[time[at]]]
     at = at[usable[time[at]] & (beside | (links.confidence[at] >= SURE_LINK))]
+    # In "s/p splenectomy, fever since Monday" the date is the fever's.
+    doubtful = (links.confidence[at] < SURE_LINK) | (
+        events.time_bin[event[at]] == TimeBin.WAY_BEFORE_ADMISSION
+    )
+    at = at[~(doubtful & wording.stands_between(event[at], times.first[time[at]]))]
     event, time, relation, confidence = event[at], time[at], links.relation[at], links.confidence[at]
 
     def linked(kept: Array) -> Array:

@@ -178,6 +178,11 @@ class Wording:
         age = self._shared(subject, np.arange(len(at)))
         return take(youngest, age, -1), take(oldest, age, -1)
 
+    def stands_between(self, event: Array, token: Array) -> Array:
+        """Whether a thing from outside each event's list lies between it and a later token of its sentence."""
+        nearest = self._neighbours(token)[0]
+        return (nearest > event) & (self._list[nearest] != self._list[event])
+
     def time_beside(self, times: Spans, usable: Array) -> Array:
         """The usable time that follows each event or, failing that, opens its sentence, with none between."""
         time = np.flatnonzero(usable)[::-1]
