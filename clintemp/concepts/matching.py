@@ -15,6 +15,7 @@ from clintemp.text.tokens import Gap
 from clintemp.text.words import Shape
 
 MAX_TERM_TOKENS = 16
+_NO_START = (Tag.PUNCTUATION, Tag.BASE, Tag.PRESENT, Tag.PAST)
 
 
 class Words:
@@ -29,12 +30,12 @@ class Words:
         self.normal = pa.array(normal, pa.string())
         """These three have one entry a word type."""
         self.key, self.role = self.types["key"].copy()[tokens.type], self.types["role"].copy()[tokens.type]
+        # "Diabetes mellitus, type 2" is one name.
+        self.is_type = tokens.among("type stage")
+        before = np.flatnonzero(self.is_type) - 1
+        self.key[before[tokens.shape[before] == Shape.MARK]] = 0
         self._totals = np.cumsum(self.key)
         self._counts = np.cumsum(self.key != 0)
-        self._breaks = self.has(Role.BREAK) | batch.sections.is_heading
-        # "Diabetes mellitus, type 2" is one name.
-        self._breaks[np.flatnonzero(tokens.among("type stage")) - 1] = False
-        self._breaks |= tokens.is_pad
 
     def has(self, role: Role, at: Array | slice = slice(None)) -> Array:
         return self.role[at] & role.value != 0
@@ -48,9 +49,17 @@ class Words:
 
     def known_to(self, index: TermIndex) -> Array:
         """The tokens that may be part of one of its terms."""
-        types, tokens = self.types, self.batch.tokens
-        known = index.has_word[types["lead"]] | (types["key"] == 0) | (tokens.types["shape"] == Shape.NUMBER)
-        return known[tokens.type] & ~self._breaks
+        tokens = self.batch.tokens
+        known = index.has_word[self.types["lead"]] | (tokens.types["shape"] == Shape.NUMBER)
+        return (known[tokens.type] | (self.key == 0)) & ~tokens.is_pad & ~self.batch.sections.is_heading
+
+    def fits_case(self, index: TermIndex, found: "Found") -> Array:
+        """False where the term is an acronym and the text is not in capitals: "all" is not ALL."""
+        shape = self.batch.tokens.shape[found.first]
+        return ~index.is_acronym[found.term] | (shape != Shape.LOWER) & (shape != Shape.TITLE)
+
+    def lead(self, at: Array) -> Array:
+        return self.types["lead"][self.batch.tokens.type[at]]
 
 
 class Found(NamedTuple):
@@ -86,7 +95,7 @@ def longest_terms(words: Words, index: TermIndex, at: Array, is_head: Array) -> 
     hit = np.flatnonzero(term >= 0)
     owner, first, last, term = owner[pair[hit]], first[pair[hit]], last[hit], term[hit]
 
-    in_order = index.starts_with(term, words.types["lead"][batch.tokens.type[first]])
+    term, in_order = index.by_first_word(term, words.lead(first))
     kept = (words.key[last] != 0) | (last == at[owner])
     turned = np.flatnonzero(~in_order)
     kept[turned] &= _may_turn(words, first[turned], last[turned], at[owner[turned]], is_head)
@@ -110,7 +119,8 @@ def _may_turn(words: Words, first: Array, last: Array, head: Array, is_head: Arr
         return np.bincount(span[mask], minlength=len(first)) > 0
 
     others = any_of(is_head[token] & (token != head[span])) | (is_head[first] & (first != head))
+    others |= any_of((batch.tokens.shape[token] == Shape.MARK) & (words.key[token] != 0))
     linked = any_of((words.key[token] == 0) & (batch.tokens.shape[token] != Shape.MARK))
     apart = any_of(~batch.in_chunk[token] | (batch.tokens.gap[token] >= Gap.LINE)) | batch.in_chunk[last + 1]
-    typed = any_of(batch.tokens.among("type stage")[token])
-    return (first < last) & ~others & (batch.tag[first] < Tag.BASE) & (linked | typed | ~apart)
+    typed = any_of(words.is_type[token])
+    return (first < last) & ~others & ~np.isin(batch.tag[first], _NO_START) & (linked | typed | ~apart)

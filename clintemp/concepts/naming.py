@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import Array
+from clintemp.arrays import Array, run_starts
 from clintemp.batch import Batch
-from clintemp.concepts.index import NO_CONCEPT
 from clintemp.concepts.matching import Words, longest_terms
+from clintemp.concepts.meaning import Meanings
 from clintemp.concepts.phrases import Essence, find_phrases
 from clintemp.concepts.vocabulary import Vocabulary
-from clintemp.concepts.word_lists import Role
-from clintemp.labels import Course, EventType
+from clintemp.labels import Course, Tag
 from clintemp.mentions import Events, Spans, Times
+from clintemp.text.words import Shape
 
 
 @dataclass(frozen=True)
@@ -35,36 +35,31 @@ class Names:
 
 
 def find_terms(batch: Batch, vocabulary: Vocabulary, event_probability: Array) -> Terms:
-    return Terms(Words(batch), batch.position[:0])
+    words, index = Words(batch), vocabulary.site
+    if index is None:
+        return Terms(words, batch.position[:0])
+    at = np.flatnonzero(words.known_to(index) & (words.key != 0))
+    found = longest_terms(words, index, at, np.zeros(len(batch.tokens), dtype=bool))
+    kept = (found.term >= 0) & words.fits_case(index, found)
+    at, first = at[kept], found.first[kept]
+    # Each term's head is the word that the CRF favours or, where it favours none, the last.
+    is_word = (batch.tokens.shape[at] < Shape.NUMBER) & (batch.tag[at] != Tag.CONJUNCTION)
+    order = np.lexsort((-at, -event_probability[at].round(1), ~is_word, first))
+    return Terms(words, at[order[run_starts(first[order])]])
 
 
 def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabulary: Vocabulary) -> Names:
-    words, index, head, count = terms.words, vocabulary.index, events.last, len(events)
-    is_head = np.zeros(len(batch.tokens), dtype=bool)
-    is_head[head] = True
-    found = longest_terms(words, index, head, is_head)
-    concept = index.concept[found.term]
-    alone = found.first == found.last
-    unsure = np.flatnonzero(alone & vocabulary.senses.among(words.written)[batch.tokens.type[head]])
-    concept[unsure] = vocabulary.senses.settle(batch, head[unsure])
-    concept[alone & (events.event_type == EventType.EVIDENTIAL)] = NO_CONCEPT
-
-    core = Spans(np.minimum(found.first, events.first), found.last)
-    phrases = find_phrases(words, events, times, core)
-    essence = Essence.of(words, phrases, core)
-    keys = essence.keys(words, count)
-    modified = keys != words.key_of(core.first, core.last)
-    whole = np.where(modified, index.concept[index.find(keys)], NO_CONCEPT)
-    modified &= alone & (whole == NO_CONCEPT)
-    concept = np.where(whole != NO_CONCEPT, whole, concept)
-    concept[modified & words.has(Role.LOOSE, head)] = NO_CONCEPT
-    narrower = modified & words.has(Role.GENERAL, head)
-
-    columns = vocabulary.describe(
-        np.where(narrower, NO_CONCEPT, concept), np.where(narrower, concept, NO_CONCEPT)
-    )
-    course = vocabulary.course[concept]
-    columns["concept"] = pc.coalesce(columns["concept"], essence.text(words, count))
+    """Also sets the kind of each event whose concept has one."""
+    words, count = terms.words, len(events)
+    meanings = Meanings(words, events, vocabulary)
+    phrases = find_phrases(words, events, times, meanings.core)
+    essence = Essence.of(words, phrases, meanings.core)
+    meanings.weigh_modifiers(essence.keys(words, count))
+    events.kind, course = meanings.kinds(), meanings.courses()
+    columns = vocabulary.describe(meanings.concept, meanings.parent)
+    ending = pc.if_else(pa.array(meanings.is_test_for), " test", "")
+    unlisted = pc.binary_join_element_wise(essence.text(words, count), ending, "")
+    columns["concept"] = pc.coalesce(columns["concept"], unlisted)
     columns["text"] = pa.array(batch.tokens.text(phrases.first, phrases.last), pa.string())
     columns["course"] = pa.array(Course.names()).take(course)
     return Names(Spans(phrases.first, phrases.last), course, columns)

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from clintemp.arrays import Array, ranges, shift
 from clintemp.concepts.matching import Words, reach
 from clintemp.concepts.word_lists import Role
-from clintemp.labels import Kind, Tag, TimeClass
+from clintemp.labels import Kind, Tag
 from clintemp.mentions import Events, Spans, Times
+from clintemp.text.tokens import Gap
 from clintemp.text.words import Shape
 
 _MAX_MODIFIERS = 5
@@ -35,9 +36,11 @@ def find_phrases(words: Words, events: Events, times: Times, core: Spans) -> Phr
     free = is_word & (_MODIFIES[tag] | words.has(Role.GRADE | Role.SITE)) & (words.key != 0)
     free &= ~words.has(Role.OUTSIDE) & ~batch.sections.is_heading
     free[ranges(core.first, core.last + 1)[1]] = False
-    timed = times.time_class != TimeClass.PREPOSTEXP
-    free[ranges(times.first[timed], times.last[timed] + 1)[1]] = False
-    free[times.first] = False
+    free[ranges(times.first, times.last + 1)[1]] = False
+    # The tail of a measure: "12-lead", "3-cm".
+    free &= ~(
+        shift(tokens.shape == Shape.NUMBER, -2) & (tokens.gap == Gap.NONE) & shift(tokens.among("-"), -1)
+    )
     carries_on = (batch.in_chunk | shift(words.has(Role.GRADE), -1) & (tag == Tag.NOUN)) & ~batch.starts
 
     first = reach(carries_on & shift(free, -1), core.first, -1, _MAX_MODIFIERS)

@@ -26,10 +26,16 @@ class Senses:
         for number, row in enumerate(rows):
             written = row["abbreviation"]
             senses = range(self._rows.get(written, [number])[0], number + 1)
-            self._rows |= {written: senses, written + "s": senses} if written.isupper() else {written: senses}
+            self._rows[written] = senses
             self._prior[number] = _DEFAULT * bool(row["default"])
             sections = [Section[name.upper()] for name in row["sections"].split("|") if name]
             self._prior[number, sections] += _IN_SECTION
+        for written, senses in list(self._rows.items()):
+            # A word may open a sentence or stand in a note that is all in capitals.
+            forms = [written.title(), written.upper()] * written.islower() + [
+                written + "s"
+            ] * written.isupper()
+            self._rows |= {form: senses for form in forms if form not in self._rows}
         self._context = np.sort(
             [
                 number << 32 | code(singular(word))

@@ -24,10 +24,10 @@ SPELLING = np.dtype([("key", "<u8"), ("lead", "<u2"), ("role", "<u2")])
 """`lead` is a short hash of the word's first piece. A word that counts for nothing has the key 0."""
 
 _PACK = Struct("<QHH").pack
-_PIECE = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[&+%]")
+_PIECE = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[^-‐‑/'’#\s]")
 _SILENT = re.compile(r"['’][sS]\b|(?<=\b[^\W\d_])\.|[\u0300-\u036f]")
 _BRITISH = re.compile(r"[ao](?=e[a-z]{2}|ea$)|(?<=[a-z]{3}o)u(?=r$)")
-_JOINERS = frozenset("-‐‑/'’#") | {"'s", "’s"}
+_MARK = r"[,;:()\[\]]"
 _ROLES: dict[str, int] = {}
 for _role, _words in WORDS.items():
     _ROLES |= {word: _ROLES.get(word, 0) | _role.value for word in _words.split()}
@@ -61,8 +61,6 @@ def _spell(word: str) -> tuple[bytes, str]:
     lower = word.lower()
     normal = _singular(word) if pieces else lower
     role = _ROLES.get(lower) or _ROLES.get(normal, 0) & ~Role.OUTSIDE.value
-    if not pieces and lower not in _JOINERS:
-        role = Role.BREAK.value
     return _PACK(sum(hashes) % 2**64, hashes[0] >> 48 if hashes else 0, role), normal
 
 
@@ -80,7 +78,18 @@ class Keys(NamedTuple):
     """The leads of all the words in the names."""
 
 
+def without_marks(names: pa.Array) -> pa.Array:
+    """ "Pain, chest" as running text would have it."""
+    return pc.replace_substring_regex(names, _MARK, " ")
+
+
+def with_marks(names: pa.Array) -> pa.Array:
+    """With each mark a word, as it is in a note's tokens."""
+    return pc.replace_substring_regex(names, _MARK, r" \0 ")
+
+
 def name_keys(names: pa.Array) -> Keys:
+    """No name may be null."""
     for joiner in "-/":
         names = pc.replace_substring(names, joiner, " ")
     split = pc.utf8_split_whitespace(names)
@@ -88,9 +97,6 @@ def name_keys(names: pa.Array) -> Keys:
     distinct = spell(words.dictionary.to_pylist())[0]
     spelt, bounds = distinct[words.indices.to_numpy()], split.offsets.to_numpy()
     totals = np.append(np.uint64(0), np.cumsum(spelt["key"]))
-    return Keys(np.diff(totals[bounds]), spelt["lead"][bounds[:-1]], distinct["lead"])
-
-
-def key_of(name: str) -> Array:
-    """An array of one key."""
-    return name_keys(pa.array([name], pa.string())).key
+    counting = np.flatnonzero(spelt["key"])
+    leads = np.append(spelt["lead"][counting], np.uint16(0))
+    return Keys(np.diff(totals[bounds]), leads[np.searchsorted(counting, bounds[:-1])], distinct["lead"])

@@ -16,8 +16,10 @@ class Role(IntFlag):
     """A term that its modifiers make another thing of the same sort: "groin pain" is not any pain."""
     LOOSE = auto()
     """A term with other senses, trusted only when nothing unknown modifies it: "ST depression"."""
-    BREAK = auto()
-    """Punctuation that no term reaches across."""
+    ABOUT = auto()
+    """After a problem's name, it makes something other than the problem: "stroke clinic"."""
+    LEVEL = auto()
+    """After a drug's name, it makes a test: "digoxin level"."""
 
 
 WORDS = {
@@ -36,6 +38,9 @@ WORDS = {
         puff puffs dose doses po p.o. prn p.r.n. bid tid qid qd qhs daily nightly weekly monthly x
         today yesterday tomorrow day days week weeks month months year years hour hours minute minutes
         please take takes use uses continue start stop denies denied reports recommend order check
+        time times french gauge inch above below said similar particular specific certain entire whole overall
+        recommended remaining planned proposed requested pending scheduled attempted allowed aforesaid
+        necessary available possibly probably consistent due secondary-to mr. mrs. ms. dr.
         very quite fairly somewhat slightly mildly moderately severely also then still
     """,
     Role.GRADE: """
@@ -50,7 +55,9 @@ WORDS = {
         asymptomatic uncomplicated successful urgent emergent emergency elective serial simple typical
         sharp dull throbbing stabbing excruciating diffuse generalized generalised localized widespread
         early late good adequate appropriate careful aggressive empiric empirical intravenous iv
-        high-dose low-dose nonspecific non-specific unexplained unspecified home
+        high-dose low-dose nonspecific non-specific unexplained unspecified home increased excellent meticulous
+        copious excessive notable visible palpable focal surrounding untoward major high-grade low-grade
+        maximal definitive immediate rapid complete partial overlying scattered isolated discrete
     """,
     Role.SITE: """
         abdomen adnexa airway ankle anus aorta apex appendix arm artery atrium axilla back base bladder body
@@ -69,8 +76,7 @@ WORDS = {
         level value concentration count measurement reading result titer test testing study exam examination
         scan imaging assay analysis panel therapy treatment regimen drip gtt infusion injection bolus dose
         dosage tablet pill cream ointment gel drop spray patch inhaler solution taper administration use
-        placement insertion implantation procedure surgery episode attack symptom problem issue diagnosis
-        formation
+        placement insertion implantation procedure surgery episode attack flare diagnosis formation
     """,
     Role.GENERAL: """
         pain ache aching tenderness tender swelling swollen edema mass lump lesion nodule tumor cyst polyp
@@ -87,8 +93,15 @@ WORDS = {
         depression shock block arrest cast casting drain drained pulse weight height temperature temp mole
         burn bite fall reflux discharge fusion dependence withdrawal traction sling pale flushed
         tic gallop relapse death echo duplex oxygen admission hypertension glucose calcium sodium potassium
-        albumin protein lactate urea iron magnesium phosphate chloride bicarbonate
+        albumin protein lactate urea iron magnesium phosphate chloride bicarbonate rub aspiration congestion
+        stress urgency frequency rebound exposure nitro alcohol
     """,
+    Role.ABOUT: """
+        risk precaution prophylaxis prevention screening screen clinic center centre unit team service
+        specialist protocol workup work-up scale score index volume vaccine vaccination shot test testing
+        panel serology antibody antigen education counseling counselling questionnaire marker gene
+    """,
+    Role.LEVEL: "level concentration trough assay",
 }
 
 FILLERS = frozenset({"the", "of", "in", "his", "her", "their", "my", "your"})
@@ -96,22 +109,21 @@ FILLERS = frozenset({"the", "of", "in", "his", "her", "their", "my", "your"})
 
 SAME = {"&": "and", "ii": "2", "iii": "3", "disk": "disc", "tumour": "tumor", "faecal": "fecal"}
 
-NOT_PLURAL = frozenset(
-    """ards pcos sirs luts mods crps mgus ivus nihss diabetes herpes ascites scabies rabies caries measles mumps
+_NOT_PLURAL = """
+    ards pcos sirs luts mods crps mgus ivus nihss diabetes herpes ascites scabies rabies caries measles mumps
     shingles series species feces faeces menses lens pancreas biceps triceps quadriceps forceps always
-    pons stapes facies lues bypass atlas""".split()
-)
+    pons stapes facies lues bypass atlas
+"""
+NOT_PLURAL = frozenset(_NOT_PLURAL.split())
 
-SINGULARS = dict(
-    pair.split(":")
-    for pair in """
-        feet:foot teeth:tooth calves:calf emboli:embolus thrombi:thrombus calculi:calculus bronchi:bronchus
-        menisci:meniscus nevi:nevus foci:focus vertebrae:vertebra bullae:bulla fistulae:fistula atria:atrium
-        axillae:axilla diverticula:diverticulum metastases:metastasis stenoses:stenosis diagnoses:diagnosis
-        thromboses:thrombosis anastomoses:anastomosis ecchymoses:ecchymosis keratoses:keratosis testes:testis
-        prostheses:prosthesis analyses:analysis crises:crisis sinuses:sinus viruses:virus boluses:bolus
-        lenses:lens gases:gas apices:apex labs:lab legs:leg eyes:eye arms:arm ears:ear hips:hip toes:toe
-        ribs:rib meds:med nebs:neb lips:lip gums:gum calories:calorie
-    """.split()
-)
+_SINGULARS = """
+    feet:foot teeth:tooth calves:calf emboli:embolus thrombi:thrombus calculi:calculus bronchi:bronchus
+    menisci:meniscus nevi:nevus foci:focus vertebrae:vertebra bullae:bulla fistulae:fistula atria:atrium
+    axillae:axilla diverticula:diverticulum metastases:metastasis stenoses:stenosis diagnoses:diagnosis
+    thromboses:thrombosis anastomoses:anastomosis ecchymoses:ecchymosis keratoses:keratosis testes:testis
+    prostheses:prosthesis analyses:analysis crises:crisis sinuses:sinus viruses:virus boluses:bolus
+    lenses:lens gases:gas apices:apex labs:lab legs:leg eyes:eye arms:arm ears:ear hips:hip toes:toe
+    ribs:rib meds:med nebs:neb lips:lip gums:gum calories:calorie
+"""
+SINGULARS = dict(pair.split(":") for pair in _SINGULARS.split())
 """Plurals that no rule gives, and short ones that in capitals look like acronyms."""
