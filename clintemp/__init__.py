@@ -10,9 +10,10 @@ from clintemp.note import Note
 
 if TYPE_CHECKING:
     from clintemp.annotator import Annotator
+    from clintemp.query.run import Run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Note", "load"]
+__all__ = ["InputError", "Note", "load", "open_run"]
 
 
 def load(
@@ -34,3 +35,11 @@ def load(
     from clintemp.text.sections import Headings
 
     return Annotator(Model.load(model), Vocabulary.load(vocabulary), Headings.load(headings), day_first)
+
+
+def open_run(folder: str | PathLike[str]) -> Run:
+    """Open the output of `clintemp run`, to get a patient's timeline or to query all patients."""
+    from clintemp.query.run import Run
+    from clintemp.query.store import Store
+
+    return Run(Store.open(folder))

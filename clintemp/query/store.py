@@ -1,0 +1,88 @@
+"""Every read of a run's files, through one `pyarrow.fs` file system."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyarrow import fs
+
+from clintemp.errors import InputError
+from clintemp.output import layout
+from clintemp.output.schemas import TABLES
+
+
+@dataclass(frozen=True)
+class Store:
+    layout: layout.Run
+
+    @classmethod
+    def open(cls, folder: str | PathLike[str], filesystem: fs.FileSystem | None = None) -> Self:
+        if filesystem is None:
+            if "://" in str(folder):
+                raise InputError(f"{folder} is not a local folder: copy the run to this machine first.")
+            filesystem, folder = fs.LocalFileSystem(), Path(folder).expanduser().absolute()
+        return cls(layout.Run.open(str(folder), filesystem.open_input_file))
+
+    @property
+    def partitions(self) -> range:
+        return range(self.layout.partitions)
+
+    @property
+    def has_text(self) -> bool:
+        return "texts" in self.layout.tables
+
+    def partition_of(self, patient_id: str) -> int:
+        return layout.partition_of(patient_id, self.layout.partitions)
+
+    @contextmanager
+    def parquet(self, table: str, partition: int, coded: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
+        """The `coded` columns are read as dictionaries, which is much quicker where values repeat."""
+        path = self.layout.file(table, partition)
+        try:
+            with self.layout.opener(path) as file:
+                yield pq.ParquetFile(file, read_dictionary=coded)
+        except (OSError, pa.ArrowInvalid):
+            raise InputError(f"{path} can't be read: restore it, or run again with --overwrite.") from None
+
+    def read(self, table: str, partition: int, columns: Sequence[str] | None = None) -> pa.Table:
+        with self.parquet(table, partition) as parquet:
+            return parquet.read(columns)
+
+    def patients(
+        self, table: str, partition: int, patient_ids: Sequence[str], columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        """The rows of one partition's patients, a row group at a time. `patient_ids` are sorted.
+
+        It bisects, because Arrow's filters import pandas, which takes longer than reading a patient.
+        """
+        with self.parquet(table, partition) as parquet:
+            at = parquet.schema.names.index("patient_id")
+            for group in range(parquet.num_row_groups):
+                bounds = parquet.metadata.row_group(group).column(at).statistics
+                wanted = patient_ids
+                if bounds and bounds.has_min_max:
+                    wanted = wanted[bisect_left(wanted, bounds.min) : bisect_right(wanted, bounds.max)]
+                if wanted:
+                    rows = parquet.read_row_group(group, columns)
+                    yield pa.concat_tables([_rows_of(rows, patient) for patient in wanted])
+
+    def patient(self, table: str, patient_id: str) -> pa.Table:
+        found = list(self.patients(table, self.partition_of(patient_id), [patient_id]))
+        return pa.concat_tables(found) if found else pa.Table.from_batches([], TABLES[table])
+
+
+def _rows_of(rows: pa.Table, patient_id: str) -> pa.Table:
+    def key(cell: pa.Scalar) -> tuple[bool, str]:
+        # Rejected records without a patient are sorted last.
+        return not cell.is_valid, cell.as_py() or ""
+
+    first, end = (
+        find(rows["patient_id"], (False, patient_id), key=key) for find in (bisect_left, bisect_right)
+    )
+    return rows.slice(first, end - first)
