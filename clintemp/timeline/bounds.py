@@ -124,7 +124,7 @@ class _Bounder:
         """That something held on a day dates its start only if it is a point event or an acute episode."""
         events, held, setting = self.events, self.held, self.setting
         standing = np.isin(self.batch.section[events.last], _STANDING) & (events.kind == Kind.TREATMENT)
-        standing |= events.time_bin == TimeBin.WAY_BEFORE_ADMISSION
+        standing |= (events.time_bin == TimeBin.WAY_BEFORE_ADMISSION) | self.wording.is_old
         standing |= ~self.over & (events.time_bin == TimeBin.BEFORE_ADMISSION)
         fresh = ~self.chronic & (~self.lasting | (setting.in_stay & self.listed))
         fresh &= ~self.drug | setting.is_acute_care | self.over | self.planned
@@ -209,7 +209,8 @@ class _Bounder:
     def finish(self) -> Bounds:
         latest = np.where(self.planned, self.start.last, np.fmin(self.start.last, self.today))
         start = Window(np.where(self.start.first > latest, np.nan, self.start.first), latest)
-        end = self._end(start)
+        start = start.on_calendar()
+        end = self._end(start).on_calendar()
         # "Today" is written afresh every day.
         is_today = self.days.at(self.counted_from).first == self.today
         return Bounds(

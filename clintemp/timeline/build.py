@@ -16,7 +16,7 @@ from clintemp.timeline.entries import combine, most_specific
 from clintemp.timeline.kinship import Kinship
 from clintemp.timeline.order import put_in_order
 from clintemp.timeline.rows import read_mentions
-from clintemp.timeline.stated import SURE_LINK
+from clintemp.timeline.stated import FIRST_DAY, SURE_LINK
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,7 +84,7 @@ _BOUNDS = ("start_earliest", "start_latest", "end_earliest", "end_latest")
 
 
 def _dates(days: Days) -> pa.Array:
-    return date_column(np.where(np.isfinite(days), days, np.nan))
+    return date_column(np.where(np.isfinite(days) & (days >= FIRST_DAY), days, np.nan))
 
 
 def _stated_order(annotations: Annotations, entry_of_row: Array) -> tuple[Array, Array]:

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.arrays import Array, Days
-from clintemp.labels import Course, DateBasis, EventType, Kind, Label, Side, TimeBin
+from clintemp.labels import Course, DateBasis, EventType, Kind, Label, Section, Side, TimeBin
 from clintemp.timeline.drugs import is_drug
 
+_DIAGNOSES = (Section.ADMISSION_DIAGNOSIS, Section.OPERATIVE_DIAGNOSIS, Section.DISCHARGE_DIAGNOSIS)
 _MILESTONES = pa.array(["discharge", "discharged", "transfer", "transferred"])
 """Of kind `other`, these make entries, as does whatever the vocabulary lists: admission, death."""
 _EMPTY = (
@@ -99,6 +100,10 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts]:
     concept = coded.indices.to_numpy().astype(np.int64)
     example = np.zeros(len(coded.dictionary), dtype=np.int64)
     example[concept] = row
+    # A diagnosis that is binned as distant past is more often this stay's than an earlier bout.
+    time_bin = _labels(events["time_bin"], TimeBin)[row]
+    diagnosed = np.isin(_labels(events["section"], Section)[row], _DIAGNOSES) & (kind[row] == Kind.PROBLEM)
+    time_bin = np.where(diagnosed, np.maximum(time_bin, TimeBin.BEFORE_ADMISSION), time_bin)
     mentions = Mentions(
         row,
         patient[order],
@@ -109,7 +114,7 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts]:
         is_drug(names)[row],
         course[row],
         _labels(events["side"], Side)[row],
-        _labels(events["time_bin"], TimeBin)[row],
+        time_bin,
         events["is_repeat"].fill_null(False).to_numpy()[row],
         events["sentence_hash"].fill_null(0).to_numpy()[row],
         events["time_hash"].fill_null(0).to_numpy()[row],

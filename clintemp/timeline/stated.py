@@ -1,15 +1,17 @@
 """The dates, durations and ages that a note states for each mention."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
 
-from clintemp.arrays import Array, Days, take
+from clintemp.arrays import Array, Days, take, to_days
 from clintemp.labels import DocTimeRel, Relation, TimeBin, TimeClass
 from clintemp.mentions import Links, Times
 from clintemp.timeline.wording import Wording
 
+FIRST_DAY, _LAST_DAY = to_days([date.min, date.max])
 SURE_LINK = 0.7
 """What a link needs if it passes over another event, leaves its sentence or orders two events."""
 
@@ -26,6 +28,10 @@ class Window(NamedTuple):
 
     def replaced(self, where: Array, other: "Window") -> "Window":
         return Window(np.where(where, other.first, self.first), np.where(where, other.last, self.last))
+
+    def on_calendar(self) -> "Window":
+        """A count that leads off the calendar bounds nothing."""
+        return Window(*(np.where((days < FIRST_DAY) | (days > _LAST_DAY), np.nan, days) for days in self))
 
     def at(self, index: Array) -> "Window":
         return Window(take(self.first, index, np.nan), take(self.last, index, np.nan))

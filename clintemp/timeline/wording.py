@@ -25,6 +25,7 @@ _AGAIN = "another repeat repeated second third fourth 2nd 3rd recurrent recurren
 _CLAUSE_BREAKS = "; but because after before when while until for due then following if"
 _JOINS = "and , / + & plus"
 _LEFT, _RIGHT = "left l lt left-sided l-sided lle lue", "right r rt right-sided r-sided rle rue"
+_OLD = "old prior previous remote earlier former known history h/o hx"
 _CHRONIC = "chronic longstanding long-standing long-term congenital lifelong"
 
 _REACH_AHEAD, _REACH_BACK, _REACH_AGE = 5, 8, 9
@@ -135,6 +136,10 @@ class Wording:
     @cached_property
     def is_acute(self) -> Array:
         return self._word_before(self.batch.tokens.among("acute new new-onset sudden sudden-onset"), 2) >= 0
+
+    @cached_property
+    def is_old(self) -> Array:
+        return self._word_before(self.batch.tokens.among(_OLD), 2) >= 0
 
     @cached_property
     def is_last(self) -> Array:

@@ -51,6 +51,8 @@ STARTS = [
         "2019-06-08..2020-06-15",
         "note_date",
     ),
+    ("note=0001-01-02\n[Pneumonia|p O a].", "..0001-01-02", "note_date"),
+    (STAY + "Adhesions from her old [cesarean|t B aa].", "..2020-06-15", "stay"),
     (VISIT + "He will have a [colonoscopy|x A ad].", "2020-06-15..", "note_date"),
     ("\n[ECG|x O a] is normal.", "..", "none"),
     ("\n[Stroke|p B wa in:t] in {2011|DATE t ?}.", "2011-01-01..2011-12-31", "date"),

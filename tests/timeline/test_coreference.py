@@ -110,6 +110,7 @@ def test_what_makes_an_entry(entries):
             "2020-06-15",
             "[Admitted|o O a]. [Alert|o O a]. [CT|x O a] [showed|o O a EVIDENTIAL] no [bleed|p O a NEG]. "
             "Possible [stroke|p O a HEDGED]. Mother had [cancer|p B wa FAMILY]. Will get an [MRI|x A ad]. "
+            "His [symptoms|p O a] were [treated|t O a]. "
             "[Started|o O a ASPECTUAL] [aspirin|t O a]. He [died|o O a].",
         )
     )
