@@ -33,6 +33,10 @@ def classify_events(batch: Batch, model: Model, events: Events) -> None:
 def _apply_rules(batch: Batch, events: Events) -> None:
     section = batch.sections.section[events.last]
     plain = events.event_type == EventType.NA
+    # The model leans on the head word, which for a rare one can outweigh the plainest cue.
+    cue = batch.cues.before("negation", events.first)
+    denied = (cue.last == events.first - 1) & batch.tokens.among("no without w/o denies denied")[cue.last]
+    events.polarity[denied & plain] = Polarity.NEG
     said_of_patient = clauses_of(batch).last_before(batch.tokens.among(_THE_PATIENT))[events.first] >= 0
     relatives = (section == Section.FAMILY_HISTORY) & plain & ~said_of_patient
     events.experiencer[relatives & (events.experiencer == Experiencer.PATIENT)] = Experiencer.FAMILY

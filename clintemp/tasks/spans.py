@@ -6,6 +6,7 @@ import numpy as np
 
 from clintemp.arrays import Array, ranges, shift
 from clintemp.batch import Batch
+from clintemp.features.clauses import clauses_of
 from clintemp.features.mentions import MENTION_FEATURES, InBatch
 from clintemp.features.tokens import SPAN_FEATURES
 from clintemp.labels import Direction, TimeClass
@@ -66,6 +67,10 @@ def read_times(batch: Batch, model: Model, found: CharSpans, day_first: bool) ->
     classes = scorer.best("time_class", scores["time_class"])
     odds = scorer.probabilities("direction", scores["direction"], len(Direction))
     directions = np.where(odds.max(axis=1) >= _SURE_OF_DIRECTION, odds.argmax(axis=1), Direction.UNSURE)
+    # "Will attend in the summer", but not "will review the scan from March".
+    finite = clauses_of(batch).finite_verb[spans.first]
+    willed = batch.tokens.among("will shall")[finite] & (finite < spans.first)
+    directions[willed & batch.tokens.among("in on until by")[spans.first - 1]] = Direction.FUTURE
     classes, values = resolve_times(batch, found, spans.first, classes, directions, day_first)
     return Times(spans.first, spans.last, found.start, found.end, classes, values)
 

@@ -29,7 +29,8 @@ def sentence_starts(tokens: Tokens) -> Array:
 
     # The "2." of a list, and the "E." of "E. coli".
     numbered = (shape == Shape.NUMBER) & (length <= 2) & shift(tokens.among(". )") & (gap == Gap.NONE), 1)
-    numbered &= line_start | shift(stop | tokens.among(":"), -1)
+    glued = (gap == Gap.NONE) & shift((shape >= Shape.LOWER) & (shape <= Shape.UPPER) & (length >= 3), -1)
+    numbered &= line_start | shift(stop | tokens.among(":"), -1) | (glued & shift(length >= 5, -1))
     numbered &= shift(gap, 2) < Gap.LINE
     initial = (
         (shape == Shape.UPPER) & (length == 1) & (shift(shape, 2) == Shape.LOWER) & ~shift(line_start, 2)
@@ -44,7 +45,7 @@ def sentence_starts(tokens: Tokens) -> Array:
         (capital & tokens.among(_OPENERS)) | (line_start & (shape != Shape.LOWER))
     )
     item = numbered | (tokens.among(_BULLETS) & (gap >= Gap.SPACES))
-    starts |= item | (line_start & ~_wrapped(tokens, capital))
+    starts |= item | (glued & capital) | (line_start & ~_wrapped(tokens, capital))
     starts &= ~(tokens.is_pad & shift(tokens.is_pad, -1) & (tokens.note == shift(tokens.note, -1, -1)))
     return starts | ((np.arange(len(tokens)) - last_at_or_before(starts)) % MAX_SENTENCE_TOKENS == 0)
 

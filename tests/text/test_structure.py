@@ -40,6 +40,9 @@ def section_of(annotator, text, word):
         "HbA1c",
         "[**|2151-7-16|**]",
         "BP|120/80",
+        "rash|FAMILY",
+        "catheter|3|.",
+        "NovoLog",
     ],
 )
 def test_tokens(spaced):

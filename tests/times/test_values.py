@@ -72,6 +72,7 @@ def test_numbers_that_are_no_times(annotator, text):
         ("Had a fall last year.", ["2023-01-01..2023-12-31"]),
         ("She fell on Friday.", ["2024-03-08"]),
         ("She will return on Friday.", ["2024-03-15"]),
+        ("He will attend rehabilitation in the summer.", ["2024-06-01..2024-09-21"]),
         ("Pain began 2 days ago.", ["2024-03-10"]),
         ("Noticed the lump 3-4 weeks ago.", ["2024-02-13..2024-02-20"]),
         ("Noticed the lump two to three days ago.", ["2024-03-09..2024-03-10"]),

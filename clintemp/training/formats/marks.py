@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from clintemp.errors import InputError
@@ -35,7 +36,7 @@ _HEADER_FIELDS = {
     "discharge": "discharge_date",
     "birth": "birth_date",
 }
-_HEADER_KEYS = (*_HEADER_FIELDS, "split", "corpus")
+_HEADER_KEYS = (*_HEADER_FIELDS, "split", "corpus", "only")
 SPLITS = ("train", "dev", "test")
 _DAY = r"\d{4}(-\d\d){0,2}"
 _VALUE = re.compile(rf"\?|{_DAY}(\.\.{_DAY})?|P[\d.YMWDTHS]+")
@@ -57,9 +58,16 @@ def labelled_note(note_id: str, header: Mapping[str, str], text: str, marks: Ite
     fields = {"patient_id": note_id} | {
         name: header[key] for key, name in _HEADER_FIELDS.items() if key in header
     }
+    note = Note.of(text, note_id=note_id, **fields)
+    empty = LabelledNote(note, [], [], [], corpus=header.get("corpus", ""), split=header.get("split", ""))
     split = [(mark, mark.label.split()) for mark in marks]
     for mark, _ in split:
         check_span(text, mark.start, mark.end)
+    if "only" in header:
+        if header["only"] != "events" or any(words for _, words in split):
+            raise InputError("only=events is for notes whose marks are all bare events, such as [pain|]")
+        spans = [LabelledEvent(mark.start, mark.end, {}) for mark, _ in split]
+        return replace(empty, events=spans, tasks=frozenset({"event_span"}))
     of_times = [(mark, words) for mark, words in split if words and words[0] in TimeClass.__members__]
     of_events = [(mark, words) for mark, words in split if not words or words[0] not in TimeClass.__members__]
 
@@ -86,10 +94,7 @@ def labelled_note(note_id: str, header: Mapping[str, str], text: str, marks: Ite
             if inverted
             else LabelledLink(node, relation, nodes[name])
         )
-    note = Note.of(text, note_id=note_id, **fields)
-    return LabelledNote(
-        note, events, times, links, corpus=header.get("corpus", ""), split=header.get("split", "")
-    )
+    return replace(empty, events=events, times=times, links=links)
 
 
 def _name(nodes: dict[str, int], name: str, node: int) -> None:
