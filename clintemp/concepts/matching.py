@@ -120,7 +120,9 @@ def _may_turn(words: Words, first: Array, last: Array, head: Array, is_head: Arr
 
     others = any_of(is_head[token] & (token != head[span])) | (is_head[first] & (first != head))
     others |= any_of((batch.tokens.shape[token] == Shape.MARK) & (words.key[token] != 0))
+    # "Complaint of visual loss" holds no "visual complaint".
+    others |= batch.in_chunk[last + 1] & (batch.tag[last + 1] == Tag.NOUN) & ~words.is_type[last - 1]
     linked = any_of((words.key[token] == 0) & (batch.tokens.shape[token] != Shape.MARK))
-    apart = any_of(~batch.in_chunk[token] | (batch.tokens.gap[token] >= Gap.LINE)) | batch.in_chunk[last + 1]
+    apart = any_of(~batch.in_chunk[token] | (batch.tokens.gap[token] >= Gap.LINE))
     typed = any_of(words.is_type[token])
     return (first < last) & ~others & ~np.isin(batch.tag[first], _NO_START) & (linked | typed | ~apart)

@@ -8,6 +8,7 @@ from clintemp.concepts.matching import Found, Words, longest_terms
 from clintemp.concepts.spelling import spell
 from clintemp.concepts.vocabulary import NO_KIND, Vocabulary
 from clintemp.concepts.word_lists import Role
+from clintemp.hashing import code
 from clintemp.labels import EventType, Kind, Tag
 from clintemp.mentions import Events, Spans
 
@@ -98,8 +99,11 @@ class Meanings:
         following = np.minimum(at + 1, len(events) - 1)
         to_problem = (events.kind[following] == Kind.PROBLEM) & (following > at)
         to_problem &= batch.chunk_first[self._head[following]] <= after + 1
+        to_doing = (batch.of_tokens("suffix3")[after + 1] == code("ing")) & ~batch.tokens.among(
+            "home facility"
+        )[after + 2]
         said = events.event_type == EventType.EVIDENTIAL
-        said[at] |= that | to & ((batch.tag[after + 1] == Tag.GERUND) | to_problem)
+        said[at] |= that | to & (to_doing | to_problem)
         dropped = about | said & self._alone & (batch.tag[self._head] >= Tag.GERUND)
         self.concept[dropped], self._listed[dropped] = NO_CONCEPT, True
 
@@ -137,7 +141,7 @@ class Meanings:
     def kinds(self) -> Array:
         kind = self._vocabulary.kind[self.concept]
         kind = np.where(kind == NO_KIND, self._vocabulary.kind[self.parent], kind)
-        doubtful = self._alone & self._words.has(Role.LOOSE, self._head) & (self._events.kind != Kind.OTHER)
+        doubtful = self._alone & self._words.has(Role.LOOSE, self._head) & (kind != Kind.OTHER)
         return np.where((kind == NO_KIND) | doubtful, self._events.kind, kind)
 
     def courses(self) -> Array:

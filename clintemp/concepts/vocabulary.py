@@ -95,7 +95,8 @@ class Vocabulary:
         key, lead, _ = name_keys(listed["concept"].chunk(0))
         same = np.full(count, NO_CONCEPT)
         for kind, index in self.release.items():
-            mine = pc.equal(listed["kind"], kind.name.lower()).to_numpy()
+            mine = pc.is_in(listed["kind"], pa.array([kind.name.lower(), "other"])).to_numpy()
+            mine = mine & (same == NO_CONCEPT)
             same[mine] = index.concept_of(key[mine], lead[mine])
         held = same != NO_CONCEPT
         numbers = np.append(np.arange(len(release.concepts), dtype=np.int32) + count, np.int32(NO_CONCEPT))

@@ -87,7 +87,7 @@ WORDS = {
         fibrosis atrophy hypertrophy calcification hernia fistula aneurysm deformity palsy paralysis allergy
         surgery operation repair resection excision reconstruction biopsy transplant transplantation
         amputation ablation drainage graft implant injection stent catheter vaccine vaccination culture
-        x-ray xray radiograph ultrasound mri ct imaging angiography angiogram endoscopy
+        fx bx x-ray xray radiograph ultrasound mri ct imaging angiography angiogram endoscopy
     """,
     Role.LOOSE: """
         depression shock block arrest cast casting drain drained pulse weight height temperature temp mole
@@ -107,7 +107,16 @@ WORDS = {
 FILLERS = frozenset({"the", "of", "in", "his", "her", "their", "my", "your"})
 """They count for nothing in a term, so that "pain in her chest" is "chest pain"."""
 
-SAME = {"&": "and", "ii": "2", "iii": "3", "disk": "disc", "tumour": "tumor", "faecal": "fecal"}
+SAME = {
+    "&": "and",
+    "fx": "fracture",
+    "bx": "biopsy",
+    "ii": "2",
+    "iii": "3",
+    "disk": "disc",
+    "tumour": "tumor",
+    "faecal": "fecal",
+}
 
 _NOT_PLURAL = """
     ards pcos sirs luts mods crps mgus ivus nihss diabetes herpes ascites scabies rabies caries measles mumps
@@ -119,7 +128,7 @@ NOT_PLURAL = frozenset(_NOT_PLURAL.split())
 _SINGULARS = """
     feet:foot teeth:tooth calves:calf emboli:embolus thrombi:thrombus calculi:calculus bronchi:bronchus
     menisci:meniscus nevi:nevus foci:focus vertebrae:vertebra bullae:bulla fistulae:fistula atria:atrium
-    axillae:axilla diverticula:diverticulum metastases:metastasis stenoses:stenosis diagnoses:diagnosis
+    axillae:axilla metastases:metastasis stenoses:stenosis diagnoses:diagnosis
     thromboses:thrombosis anastomoses:anastomosis ecchymoses:ecchymosis keratoses:keratosis testes:testis
     prostheses:prosthesis analyses:analysis crises:crisis sinuses:sinus viruses:virus boluses:bolus
     lenses:lens gases:gas apices:apex labs:lab legs:leg eyes:eye arms:arm ears:ear hips:hip toes:toe

@@ -10,6 +10,7 @@ import pytest
 
 TERMS = Path(__file__).parents[2] / "clintemp" / "concepts" / "terms"
 KINDS = {"problems": "problem", "tests": "test", "procedures": "treatment", "drugs": "treatment"}
+MILESTONES = {"death", "hospitalization", "pregnancy"}
 COLUMNS = ["concept", "kind", "course", "broader", "code_system", "code", "synonyms"]
 SENSE_COLUMNS = ["abbreviation", "concept", "sections", "context", "default"]
 COURSES = {"chronic", "episodic", "once"}
@@ -82,7 +83,7 @@ def test_file_layout(name):
 @pytest.mark.parametrize("name", KINDS)
 def test_closed_values(name):
     for row in read(name):
-        assert row["kind"] == KINDS[name], row
+        assert row["kind"] == ("other" if row["concept"] in MILESTONES else KINDS[name]), row
         assert row["course"] in COURSES, row
         assert row["code_system"] == ("MeSH" if row["code"] else ""), row
         assert re.fullmatch(r"(D\d{6})?", row["code"]), row
@@ -98,7 +99,9 @@ def test_each_code_occurs_once(rows):
 
 def test_broader_is_a_concept_of_the_same_kind(rows):
     kinds = {row["concept"]: row["kind"] for row in rows}
-    assert not [row for row in rows if row["broader"] and kinds.get(row["broader"]) != row["kind"]]
+    assert not [
+        row for row in rows if row["broader"] and kinds.get(row["broader"]) not in (row["kind"], "other")
+    ]
 
 
 def test_broader_has_no_cycle(rows):
