@@ -26,6 +26,7 @@ _PATIENT = _column("patient_id", _TEXT, "The patient's id, exactly as in the inp
 _NOTE = _column("note_id", _TEXT, "The note's id, exactly as in the input. With patient_id, the note's key.")
 _NOTE_DATE = _column("note_date", _DATE, "The note's date, from the input or else from its header.")
 _KIND = _label("kind", labels.Kind, "What sort of thing it is.")
+_SIDE = _label("side", labels.Side, "The side of the body, where the text names one.")
 _CONCEPT = (
     _column("concept", _TEXT, "The vocabulary's name for it, or else its normalised phrase."),
     _column("code_system", _TEXT, "The system that code belongs to, such as MeSH."),
@@ -95,7 +96,7 @@ EVENTS = _table(
     _label("doc_time_rel", labels.DocTimeRel, "Its place against the note's date."),
     _label("time_bin", labels.TimeBin, "When the mention held, against the admission."),
     *_BOUNDS,
-    _label("side", labels.Side, "The side of the body, where the text names one."),
+    _SIDE,
     _column("is_repeat", _FLAG, "The text calls it new, recurrent, a repeat or a second one."),
     _column(
         "sentence_hash", _INT, "Of the sentence's words, to spot copied text. Null for a short sentence."
@@ -140,6 +141,7 @@ TIMELINE = _table(
     _column("position", _INT, "Its place in one order that fits the partial order, from 0. For display."),
     *_CONCEPT,
     _KIND,
+    _SIDE,
     *_BOUNDS,
     _column("first_note_date", _DATE, "The date of the first note that mentions it."),
     _column("mention_count", _INT, "Its rows in events."),

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.arrays import Array, Days, last_at_or_before, run_starts, take
-from clintemp.labels import DateBasis, OrderBasis, Relation
+from clintemp.labels import DateBasis, OrderBasis, Relation, Side
 from clintemp.output import schemas
 from clintemp.output.tables import Annotations, date_column, label_column
 from clintemp.timeline.copies import find_originals
@@ -57,6 +57,7 @@ def build_timelines(annotations: Annotations) -> Timelines:
         "entry_id": ids.take(sequence),
         "position": np.arange(len(sequence)) - last_at_or_before(run_starts(told.patient[first][sequence])),
         **{name: _dates(getattr(entries, name)[sequence]) for name in _BOUNDS},
+        "side": label_column(Side, groups.most(told.side).astype(np.int64)[sequence]),
         "date_basis": label_column(DateBasis, entries.basis[sequence]),
         "first_note_date": _dates(told.note_date[first][sequence]),
         "mention_count": np.bincount(entry_of_row[mentions.row], minlength=groups.count)[sequence],

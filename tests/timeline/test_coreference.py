@@ -50,6 +50,11 @@ def test_notes_a_year_apart(entries, texts, count):
     assert len(entries(*(visit(f"{2015 + n}-06-01", text) for n, text in enumerate(texts)))) == count
 
 
+def test_an_entry_has_the_side_that_any_mention_gives(entries):
+    notes = visit("2015-06-01", "Hip [fracture|p B wa]."), visit("2016-06-01", "Left hip [fracture|p B wa].")
+    assert [entry.side for entry in entries(*notes)] == ["left"]
+
+
 def test_an_episode_goes_on_through_a_stay(entries):
     days = [f"note=2020-06-{day} admit=2020-06-10\n[Pneumonia|p O aa]." for day in range(10, 25)]
     (pneumonia,) = entries(*days)
