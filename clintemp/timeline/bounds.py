@@ -158,6 +158,11 @@ class _Bounder:
         # A length counts back from its end or from today, but "Keflex for 7 days" looks ahead.
         counts_back = self.lasting | (self.now & self.problem)
         reached = self.held.replaced(~counts_back, Window(self.nowhere, self.nowhere))
+        is_history = take(self.batch.tokens.among("history hx h/o")[self.times.last + 1], stated.lasts, False)
+        reached = reached.replaced(
+            is_history & self.over & ~self.setting.in_stay & self.problem & ~np.isnan(self.held.first),
+            Window(self.today, self.today),
+        )
         presenting = self.problem & self.setting.in_stay & (self.events.time_bin == TimeBin.BEFORE_ADMISSION)
         reached = reached.replaced(presenting, Window(self.setting.admission, self.setting.admission))
         reached, length = reached.replaced(ends.known, ends), self._length()

@@ -52,6 +52,7 @@ STARTS = [
         "note_date",
     ),
     ("note=0001-01-02\n[Pneumonia|p O a].", "..0001-01-02", "note_date"),
+    (VISIT + "A {3-day|DURATION t ?} history of [fever|p B ba for:t].", "2020-06-12..2020-06-12", "duration"),
     (STAY + "Adhesions from her old [cesarean|t B aa].", "..2020-06-15", "stay"),
     (VISIT + "He will have a [colonoscopy|x A ad].", "2020-06-15..", "note_date"),
     ("\n[ECG|x O a] is normal.", "..", "none"),
