@@ -8,13 +8,18 @@ import pyarrow.compute as pc
 
 from clintemp.arrays import Array, run_starts
 from clintemp.batch import Batch
+from clintemp.concepts.index import NO_CONCEPT
 from clintemp.concepts.matching import Words, longest_terms
 from clintemp.concepts.meaning import Meanings
 from clintemp.concepts.phrases import Essence, find_phrases
 from clintemp.concepts.vocabulary import Vocabulary
 from clintemp.labels import Course, Tag
 from clintemp.mentions import Events, Spans, Times
+from clintemp.tasks.spans import EVENT_THRESHOLD
 from clintemp.text.words import Shape
+
+_TERM_THRESHOLD = 0.2
+"""A shipped term with no event in it needs only this much from the CRF: chosen on the dev notes."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +40,18 @@ class Names:
 
 
 def find_terms(batch: Batch, vocabulary: Vocabulary, event_probability: Array) -> Terms:
-    words, index = Words(batch), vocabulary.site
-    if index is None:
-        return Terms(words, batch.position[:0])
-    at = np.flatnonzero(words.known_to(index) & (words.key != 0))
-    found = longest_terms(words, index, at, np.zeros(len(batch.tokens), dtype=bool))
-    kept = (found.term >= 0) & words.fits_case(index, found)
+    words, is_event = Words(batch), event_probability >= EVENT_THRESHOLD
+    at = np.flatnonzero((event_probability >= _TERM_THRESHOLD) & ~is_event)
+    found = longest_terms(words, vocabulary.index, at, is_event)
+    events = np.cumsum(is_event)
+    kept = vocabulary.index.concept[found.term] != NO_CONCEPT
+    kept &= events[found.last] == events[found.first - 1]
     at, first = at[kept], found.first[kept]
+    if vocabulary.site:
+        own = np.flatnonzero(words.known_to(vocabulary.site) & (words.key != 0))
+        found = longest_terms(words, vocabulary.site, own, np.zeros_like(is_event))
+        kept = (found.term >= 0) & words.fits_case(vocabulary.site, found)
+        at, first = np.append(at, own[kept]), np.append(first, found.first[kept])
     # Each term's head is the word that the CRF favours or, where it favours none, the last.
     is_word = (batch.tokens.shape[at] < Shape.NUMBER) & (batch.tag[at] != Tag.CONJUNCTION)
     order = np.lexsort((-at, -event_probability[at].round(1), ~is_word, first))

@@ -37,7 +37,9 @@ _ENGLISH = 4180186
 _MRCONSO = "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SRL SUPPRESS CVF END"
 _MRSTY = "CUI TUI STN STY ATUI CVF END"
 
-_BLOCK_BYTES = 16 << 20
+_BLOCK_BYTES = 4 << 20
+_NAMES_AT_ONCE = 1_000_000
+"""Each distinct word among them is spelt once, so more is faster, and takes more memory."""
 _LONGEST_NAME = 100
 _TAG = r"(?:,? NOS| \([a-z/ ]+\))$"
 _NO_PHRASE = (
@@ -51,13 +53,6 @@ class Release(NamedTuple):
     concepts: pa.Table
     """`concept`, `code_system` and `code`."""
     entries: dict[Kind, Entries]
-
-
-class _Names(NamedTuple):
-    entries: Entries
-    """Their concepts are ids, such as a CUI's number."""
-    rank: Array
-    """The lower wins, where two concepts have the same name."""
 
 
 def find_release(path: Path) -> Release | None:
@@ -111,11 +106,12 @@ def _row(ids: Array, wanted: Array) -> Array:
     return np.where(ids[at] == wanted, at, -1) if len(ids) else at
 
 
-def _names(names: pa.Array, ids: Array, rank: Array) -> _Names:
+def _names(names: pa.Array, ids: Array, rank: Array) -> pa.Table:
+    """The names that may match. Where two concepts have the same one, the lower `rank` wins."""
     kept = _numpy(pc.binary_length(names)) <= _LONGEST_NAME
     kept &= ~_numpy(pc.match_substring_regex(names, _NO_PHRASE))
     plain = without_marks(pc.replace_substring_regex(names.filter(kept), _TAG, ""))
-    return _Names(Entries.of(plain, ids[kept]), rank[kept].astype(np.uint8))
+    return pa.table({"name": plain, "id": ids[kept], "rank": rank[kept].astype(np.uint8)})
 
 
 def _cui_numbers(cuis: pa.Array, file: Path) -> Array:
@@ -194,14 +190,28 @@ def _best(ids: Array, rank: Array) -> Array:
     return order[run_starts(ids[order])]
 
 
-def _release(file: Path, concepts: list[pa.Table], names: list[_Names]) -> Release:
-    if not sum(len(part.rank) for part in names):
+def _drain(parts: list[pa.Table]) -> pa.Table:
+    """Empties the list, so that the parts are freed with the table."""
+    table = pa.concat_tables(parts)
+    parts.clear()
+    pa.default_memory_pool().release_unused()
+    return table
+
+
+def _entries(names: pa.Table) -> tuple[Entries, Array]:
+    """With ids for concepts, and their ranks."""
+    parts = (names.slice(start, _NAMES_AT_ONCE) for start in range(0, len(names), _NAMES_AT_ONCE))
+    entries = Entries.joined(
+        Entries.of(part["name"].combine_chunks(), part["id"].to_numpy()) for part in parts
+    )
+    return entries, names["rank"].to_numpy()
+
+
+def _release(file: Path, concepts: list[pa.Table], names: list[pa.Table]) -> Release:
+    if not sum(map(len, names)):
         raise InputError(f"{file} has no English names of clinical concepts: give a whole release.")
-    entries = Entries.joined(part.entries for part in names)
-    rank = np.concatenate([part.rank for part in names])
-    table = pa.concat_tables(concepts)
-    names.clear()
-    concepts.clear()
+    entries, rank = _entries(_drain(names))
+    table = _drain(concepts)
     rows = _best(table["id"].to_numpy(), table["rank"].to_numpy())
     table = table.take(rows[np.isin(table["id"].to_numpy()[rows], entries.concept, kind="table")])
     entries = entries._replace(concept=_row(table["id"].to_numpy(), entries.concept).astype(np.int32))

@@ -28,6 +28,7 @@ _PIECE = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[^-‐‑/'’#\s]")
 _SILENT = re.compile(r"['’][sS]\b|(?<=\b[^\W\d_])\.|[\u0300-\u036f]")
 _BRITISH = re.compile(r"[ao](?=e[a-z]{2}|ea$)|(?<=[a-z]{3}o)u(?=r$)")
 _MARK = r"[,;:()\[\]]"
+_PASSED_TO_PLURALS = ~Role.OUTSIDE.value
 _ROLES: dict[str, int] = {}
 for _role, _words in WORDS.items():
     _ROLES |= {word: _ROLES.get(word, 0) | _role.value for word in _words.split()}
@@ -38,13 +39,14 @@ def _singular(word: str) -> str:
     lower = word.lower()
     if lower in SINGULARS or lower in NOT_PLURAL:
         return SINGULARS.get(lower, lower)
+    if not lower.endswith("s"):
+        return lower
     if word[-1] == "s" and len(word) > 2 and word[:-1].isupper():
         return lower[:-1]
     return lower if len(word) < 5 and word[-1] == "S" else singular(lower)
 
 
 def _hash(piece: str) -> int:
-    piece = _singular(piece)
     if piece in FILLERS:
         return 0
     piece = SAME.get(piece) or _BRITISH.sub("", piece).replace("isation", "ization")
@@ -53,14 +55,13 @@ def _hash(piece: str) -> int:
 
 @lru_cache(maxsize=1 << 17)
 def _spell(word: str) -> tuple[bytes, str]:
+    normal = _singular(word)
+    role = _ROLES.get(word.lower()) or _ROLES.get(normal, 0) & _PASSED_TO_PLURALS
     if word.isascii() and word.isalpha():
-        pieces = [word]
-    else:
-        pieces = _PIECE.findall(_SILENT.sub("", unicodedata.normalize("NFKD", word)))
-    hashes = [value for value in map(_hash, pieces) if value]
-    lower = word.lower()
-    normal = _singular(word) if pieces else lower
-    role = _ROLES.get(lower) or _ROLES.get(normal, 0) & ~Role.OUTSIDE.value
+        key = _hash(normal)
+        return _PACK(key, key >> 48, role), normal
+    pieces = _PIECE.findall(_SILENT.sub("", unicodedata.normalize("NFKD", word)))
+    hashes = [value for piece in pieces if (value := _hash(_singular(piece)))]
     return _PACK(sum(hashes) % 2**64, hashes[0] >> 48 if hashes else 0, role), normal
 
 
