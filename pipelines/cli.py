@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 
 from clintemp import InputError, __version__
-from pipelines.commands import annotate, evaluate, run, train
+from pipelines.commands import annotate, evaluate, run, train, view
 
 COMMANDS = {
     "run": run,
     "annotate": annotate,
+    "view": view,
     "train": train,
     "evaluate": evaluate,
 }

@@ -1,37 +1,30 @@
-"""An annotated note, coloured for the terminal."""
+"""An annotated note and a timeline, coloured for the terminal."""
+
+from __future__ import annotations
 
 import re
-from datetime import date
-from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from clintemp.annotated import AnnotatedNote
+from clintemp.view.summary import summarise
+from clintemp.view.wording import describe_bounds, describe_end, describe_status, is_dated, name_of
+
+if TYPE_CHECKING:
+    from clintemp.annotated import AnnotatedNote
+    from clintemp.query.timeline import Timeline
 
 KIND_STYLES = {"problem": "red", "test": "blue", "treatment": "green", "other": "magenta"}
 _TIME_STYLE = "yellow underline"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_UNREMARKABLE = {"POS", "ACTUAL", "PATIENT"}
+_NAME_WIDTH = 22
 
 
 def plain(text: str, style: str = "") -> Text:
     """Users' text as text, at its own length: neither markup nor the terminal's control codes."""
     return Text(_CONTROL.sub(" ", text), style)
-
-
-def describe_bounds(earliest: date | None, latest: date | None) -> str:
-    if earliest and latest:
-        return str(earliest) if earliest == latest else f"{earliest} to {latest}"
-    return f"by {latest}" if latest else f"from {earliest}" if earliest else "unknown"
-
-
-def _status(event: SimpleNamespace) -> str:
-    flags = [
-        flag for flag in (event.polarity, event.modality, event.experiencer) if flag not in _UNREMARKABLE
-    ]
-    return "affirmed" if event.affirmed else " ".join(flags).lower().replace("neg", "negated") or "planned"
 
 
 def print_note(note: AnnotatedNote) -> None:
@@ -44,7 +37,8 @@ def print_note(note: AnnotatedNote) -> None:
         )
         start = describe_bounds(event.start_earliest, event.start_latest) if event.affirmed else ""
         phrase = plain(" ".join(event.text.split()), style)
-        events.add_row(phrase, event.kind, plain(event.concept), _status(event), event.time_bin, start)
+        status = describe_status(vars(event))
+        events.add_row(phrase, event.kind, plain(event.concept), status, event.time_bin, start)
     times = Table("time", "class", "value", "bounds", "flags", box=None)
     for time in note.times:
         text.stylize(_TIME_STYLE, time.start_char, time.end_char)
@@ -58,3 +52,22 @@ def print_note(note: AnnotatedNote) -> None:
     for table in (events, times):
         if table.row_count:
             console.print("", table)
+
+
+def print_timeline(timeline: Timeline) -> None:
+    """Padded lines, since a rich table takes seconds over thousands of rows."""
+    entries = sorted(timeline.entries.to_pylist(), key=lambda entry: not is_dated(entry))
+    starts = [describe_bounds(entry["start_earliest"], entry["start_latest"]) for entry in entries]
+    names = [name_of(entry) + " (!)" * entry["conflict"] for entry in entries]
+    start_width = max(map(len, ["Began", *starts]))
+    name_width = min(_NAME_WIDTH, max(map(len, ["What", *names])))
+    out = Text.assemble(plain(f"Patient {timeline.patient_id}", "bold"), f": {summarise(timeline)}\n")
+    if entries:
+        out.append(f"\n{'Began':{start_width}}  {'Kind':9}  {'What':{name_width}}  Course\n", "bold")
+    for entry, start, name in zip(entries, starts, names, strict=True):
+        end = describe_end(entry)
+        out.append(f"{start:{start_width}}  ").append(f"{entry['kind']:9}  ", KIND_STYLES[entry["kind"]])
+        out.append(plain(f"{name:{name_width}}  " if end else name)).append(end, "dim").append("\n")
+    if any(entry["conflict"] for entry in entries):
+        out.append("\n(!) The notes disagree on its dates or its order.\n")
+    Console().print(out, soft_wrap=True, end="")

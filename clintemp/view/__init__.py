@@ -1,0 +1,1 @@
+"""A timeline or a note, for people to read: the words for it, and the page."""

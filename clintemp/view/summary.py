@@ -1,0 +1,28 @@
+"""What a patient's notes say as a whole: how many there are, and the stays."""
+
+from datetime import date
+
+from clintemp.query.timeline import Timeline
+from clintemp.view.wording import count, describe_bounds
+
+
+def summarise(timeline: Timeline) -> str:
+    notes = timeline.notes.select(["status", "note_date"]).to_pylist()
+    used = [note["note_date"] for note in notes if note["status"] == "ok"]
+    words = f"{count(len(timeline.entries), 'entry', 'entries')} from {count(len(used), 'note')}"
+    if dates := [day for day in used if day]:
+        words += f" dated {describe_bounds(min(dates), max(dates))}"
+    if unused := len(notes) - len(used):
+        words += f"; {count(unused, 'record')} skipped or rejected"
+    return words
+
+
+def stays_of(timeline: Timeline) -> list[tuple[date, date, bool]]:
+    """Each admission, its last known day, and whether that is a discharge. Clinic visits are no stays."""
+    stays: dict[date, tuple[bool, date]] = {}
+    for note in timeline.notes.to_pylist():
+        admitted, discharged = note["admission_date"], note["discharge_date"]
+        if note["status"] == "ok" and admitted and note["admission_source"] != "visit":
+            end = bool(discharged), max(admitted, discharged or note["note_date"] or admitted)
+            stays[admitted] = max(end, stays.get(admitted, end))
+    return [(admitted, last, discharged) for admitted, (discharged, last) in sorted(stays.items())]
