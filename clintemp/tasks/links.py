@@ -12,7 +12,7 @@ from clintemp.models.model import Model
 CANDIDATES = {"time_link": time_pairs, "event_link": event_pairs}
 NO_LINK = 0
 LABEL_COUNT = 1 + 2 * len(Relation)
-_THRESHOLDS = {"time_link": 0.38, "event_link": 0.3}
+_THRESHOLDS = {"time_link": 0.36, "event_link": 0.25}
 
 
 def link_label(relation: Array, backward: Array) -> Array:

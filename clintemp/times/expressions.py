@@ -43,6 +43,8 @@ class Calendar:
     """-1 for last, 0 for this, 1 for next."""
     year_step: int | None = None
     """The same, said of the year: "March of last year"."""
+    in_story: bool = False
+    """Its year is that of the date last told: "that April"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -184,8 +184,8 @@ def parse_time(text: str, day_first: bool = False, is_length: bool = False) -> E
 
 
 def _read(text: str, day_first: bool) -> Expression | None:
-    if calendar := _calendar(text, day_first):
-        return calendar
+    if calendar := _calendar(text.removeprefix("that "), day_first):
+        return replace(calendar, in_story=text.startswith("that "))
     for pattern, expression in _FIXED:
         if pattern.fullmatch(text):
             return expression

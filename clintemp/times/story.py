@@ -161,7 +161,7 @@ class Story:
             case Calendar():
                 if _BIRTH.search(self._before(span)):
                     direction = Direction.PAST
-                return calendar.place_calendar(written, self.today, direction)
+                return self._calendar(written, span, direction)
             case Range():
                 return calendar.place_range(written, self.today, direction)
             case Decade():
@@ -194,6 +194,26 @@ class Story:
             else None
         )
         return calendar.between(*named) if named else UNKNOWN
+
+    def _calendar(self, written: Calendar, span: Written, direction: Direction) -> Placed:
+        told = self.story
+        if written.in_story:
+            known = told and told[0].year == told[1].year
+            written = replace(written, year=told[0].year) if told and known else written
+            return replace(calendar.place_calendar(written, None, direction), year_inferred=bool(known))
+        # "On May 3 … and on the 24th" stays in May.
+        if (
+            written.month is None
+            and written.year is None
+            and told
+            and self._anchor(Anchor.STORY, span) == told
+        ):
+            return (
+                calendar.place_calendar(written, told[0], Direction.PRESENT)
+                if told[0] == told[1]
+                else UNKNOWN
+            )
+        return calendar.place_calendar(written, self.today, direction)
 
     def _named_anchor(self, span: Written) -> Bounds | None:
         match = _NAMED_ANCHOR.match(self._after(span))
@@ -250,6 +270,9 @@ class Story:
                 sign, source = 1, Anchor.NOTE
             else:
                 return UNKNOWN
+        # In a story of the past, "the next month" follows the date last told.
+        if written.up_to and sign > 0 and span.direction != Direction.FUTURE:
+            source, written = Anchor.STORY, replace(written, high=written.high + 1)
         anchor = self._anchor(source, span)
         if anchor is None:
             return UNKNOWN

@@ -15,7 +15,7 @@ from clintemp.mentions import Events, Spans
 from clintemp.tasks.links import NO_LINK, link_label, oriented
 from clintemp.tasks.spans import BEGIN, INSIDE, OUTSIDE
 from clintemp.times.spans import CharSpans
-from clintemp.training.corpus import LabelledEvent, LabelledNote, LabelledTime
+from clintemp.training.corpus import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
 
 UNLABELLED = -1
 
@@ -97,12 +97,19 @@ class Gold:
         labels = {}
         for note in self.notes:
             node = [next(events) for _ in note.events] + [next(times) for _ in note.times]
-            for source, relation, target in note.links:
+            for source, relation, target in [*_inherited(note), *note.links]:
                 one, other = sorted((node[source], node[target]))
                 backward = node[source] > node[target] and relation != Relation.OVERLAP
                 labels[one, other] = link_label(np.array(relation), np.array(backward))
         ends = zip(*(end.tolist() for end in oriented(pairs)), strict=True)
         return np.array([labels.get(pair, NO_LINK) for pair in ends], dtype=np.int64)
+
+
+def _inherited(note: LabelledNote) -> list[LabelledLink]:
+    """A finding lies within its test's date. Labels often leave that unsaid, but it is no negative."""
+    contains = [link for link in note.links if link.relation == Relation.CONTAINS]
+    time_of = {link.target: link.source for link in contains if link.source >= len(note.events)}
+    return [link._replace(source=time_of[link.source]) for link in contains if link.source in time_of]
 
 
 def _direction(time: LabelledTime, note_date: date | None) -> int:

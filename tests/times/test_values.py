@@ -73,6 +73,8 @@ def test_numbers_that_are_no_times(annotator, text):
         ("She fell on Friday.", ["2024-03-08"]),
         ("She will return on Friday.", ["2024-03-15"]),
         ("He will attend rehabilitation in the summer.", ["2024-06-01..2024-09-21"]),
+        ("She had a biopsy on 2/3/2016 and surgery that April.", ["2016-02-03", "2016-04-01..2016-04-30"]),
+        ("She fell on 5/20/2016 and had surgery on the 24th.", ["2016-05-20", "2016-05-24"]),
         ("Pain began 2 days ago.", ["2024-03-10"]),
         ("Noticed the lump 3-4 weeks ago.", ["2024-02-13..2024-02-20"]),
         ("Noticed the lump two to three days ago.", ["2024-03-09..2024-03-10"]),
