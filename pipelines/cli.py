@@ -6,12 +6,14 @@ import sys
 from collections.abc import Sequence
 
 from clintemp import InputError, __version__
-from pipelines.commands import annotate, evaluate, run, train, view
+from pipelines.commands import annotate, evaluate, export, query, run, train, view
 
 COMMANDS = {
     "run": run,
     "annotate": annotate,
     "view": view,
+    "query": query,
+    "export": export,
     "train": train,
     "evaluate": evaluate,
 }

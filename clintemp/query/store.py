@@ -54,13 +54,18 @@ class Store:
         with self.parquet(table, partition) as parquet:
             return parquet.read(columns)
 
+    def batches(self, table: str, partition: int) -> Iterator[pa.Table]:
+        """A row group at a time."""
+        with self.parquet(table, partition) as parquet:
+            for group in range(parquet.num_row_groups):
+                yield parquet.read_row_group(group)
+
     def patients(
         self, table: str, partition: int, patient_ids: Sequence[str], columns: Sequence[str] | None = None
-    ) -> Iterator[pa.Table]:
-        """The rows of one partition's patients, a row group at a time. `patient_ids` are sorted.
-
-        It bisects, because Arrow's filters import pandas, which takes longer than reading a patient.
-        """
+    ) -> pa.Table:
+        """The rows of some of a partition's patients, from their row groups alone. `patient_ids` are sorted."""
+        schema = TABLES[table]
+        found = [pa.Table.from_batches([], schema).select(columns or schema.names)]
         with self.parquet(table, partition) as parquet:
             at = parquet.schema.names.index("patient_id")
             for group in range(parquet.num_row_groups):
@@ -69,20 +74,17 @@ class Store:
                 if bounds and bounds.has_min_max:
                     wanted = wanted[bisect_left(wanted, bounds.min) : bisect_right(wanted, bounds.max)]
                 if wanted:
-                    rows = parquet.read_row_group(group, columns)
-                    yield pa.concat_tables([_rows_of(rows, patient) for patient in wanted])
+                    found.append(_rows_of(parquet.read_row_group(group, columns), wanted))
+        return pa.concat_tables(found)
 
     def patient(self, table: str, patient_id: str) -> pa.Table:
-        found = list(self.patients(table, self.partition_of(patient_id), [patient_id]))
-        return pa.concat_tables(found) if found else pa.Table.from_batches([], TABLES[table])
+        return self.patients(table, self.partition_of(patient_id), [patient_id])
 
 
-def _rows_of(rows: pa.Table, patient_id: str) -> pa.Table:
-    def key(cell: pa.Scalar) -> tuple[bool, str]:
-        # Rejected records without a patient are sorted last.
-        return not cell.is_valid, cell.as_py() or ""
-
-    first, end = (
-        find(rows["patient_id"], (False, patient_id), key=key) for find in (bisect_left, bisect_right)
-    )
-    return rows.slice(first, end - first)
+def _rows_of(rows: pa.Table, patient_ids: Sequence[str]) -> pa.Table:
+    """Arrow imports pandas to convert a Python list, which takes longer than reading a patient. This does not."""
+    coded = rows["patient_id"].combine_chunks().dictionary_encode()
+    wanted = set(patient_ids)
+    flags = bytes(patient in wanted for patient in coded.dictionary.to_pylist())
+    is_wanted = pa.Array.from_buffers(pa.uint8(), len(flags), [None, pa.py_buffer(flags)]).cast(pa.bool_())
+    return rows.filter(is_wanted.take(coded.indices))

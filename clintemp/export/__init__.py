@@ -1,0 +1,1 @@
+"""A run's rows in the forms that other tools take."""

@@ -1,0 +1,36 @@
+"""Integers for ids, which in a run are text."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clintemp.arrays import Array
+
+
+class Numbering:
+    """An id keeps its value if it is a plain integer up to `largest` that nothing else has.
+
+    The others count down from -1, so that they join to none of a site's own rows by accident.
+    """
+
+    def __init__(self, all_ids: Iterable[pa.ChunkedArray], largest: int) -> None:
+        self._largest = largest
+        values, counts = np.unique(np.concatenate([*map(self._values, all_ids)]), return_counts=True)
+        self._shared = values[counts > 1]
+        self.invented = 0
+
+    def number(self, ids: pa.ChunkedArray) -> Array:
+        """Give it each of `all_ids` once."""
+        values = self._values(ids)
+        new = (values < 0) | np.isin(values, self._shared)
+        values[new] = -1 - self.invented - np.arange(new.sum())
+        self.invented += int(new.sum())
+        return values
+
+    def _values(self, ids: pa.ChunkedArray) -> Array:
+        """-1 where there is none. 007 is not 7."""
+        plain = pc.match_substring_regex(ids, r"^(0|[1-9][0-9]{0,18})$")
+        values = pc.if_else(plain, ids, str(self._largest + 1)).cast(pa.uint64()).to_numpy()
+        return np.where(values <= self._largest, values.astype(np.int64), -1)

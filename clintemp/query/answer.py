@@ -1,0 +1,104 @@
+"""A criterion's verdict on every patient. The evidence is read only when it is asked for."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clintemp.errors import InputError
+from clintemp.query.candidates import Search
+from clintemp.query.concepts import Resolver
+from clintemp.query.criterion import Criterion
+from clintemp.query.database import select
+from clintemp.query.evidence import MENTIONS, PLACE, excerpts, stored_mentions
+from clintemp.query.store import Store
+from clintemp.query.verdicts import VERDICTS, judge
+
+_THREADS = 4
+"""Each holds a partition's rows in memory."""
+
+
+@dataclass(frozen=True, repr=False)
+class Answer:
+    store: Store
+    criterion: Criterion
+    concepts: tuple[str, ...]
+    """What the terms were taken to mean."""
+    verdicts: pa.Table
+    """A row a patient: the certain first, then the possible, each by patient_id."""
+    _mentions: pa.Table
+
+    def __repr__(self) -> str:
+        return f"<Answer: {self.summary}>"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = Counter(self.verdicts["verdict"].to_pylist())
+        return {verdict: found[verdict] for verdict in VERDICTS}
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{count:,} {verdict}" for verdict, count in self.counts.items())
+
+    @property
+    def strangers(self) -> int:
+        """How many patients have an index date and no verdict."""
+        given = self.criterion.index_dates
+        return len(given.keys() - set(self.verdicts["patient_id"].to_pylist())) if given else 0
+
+    def table(self, limit: int | None = None) -> pa.Table:
+        """The first `limit` verdicts, or all, each with its note and sentence."""
+        rows = self.verdicts.slice(0, limit)
+        matched = rows.filter(rows["position"].is_valid())
+        partition = np.array([self.store.partition_of(each) for each in matched["patient_id"].to_pylist()])
+
+        def read(number: int) -> pa.Table:
+            return self._evidence(number, matched.filter(partition == number))
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            found = list(pool.map(read, np.unique(partition).tolist()))
+        evidence = pa.concat_tables(found) if found else self._with_sentences(0, MENTIONS.empty_table())
+        evidence = evidence.take(pc.index_in(rows["patient_id"], evidence["patient_id"]))
+        for name in (*PLACE, "sentence"):
+            rows = rows.append_column(name, evidence[name])
+        return rows.drop_columns("position")
+
+    def _evidence(self, partition: int, wanted: pa.Table) -> pa.Table:
+        """For each entry, the mention that best dates the end that the criterion is about."""
+        held = wanted.select(["patient_id", "position"]).join(
+            self._mentions, ["patient_id", "position"], join_type="inner"
+        )
+        stored = wanted.filter(pc.invert(pc.is_in(wanted["patient_id"], held["patient_id"])))
+        end = "start" if self.criterion.ended_ago is None else "end"
+        best = select(
+            f"""SELECT DISTINCT ON (patient_id) * FROM (FROM held UNION ALL BY NAME FROM stored)
+            ORDER BY {end}_latest - {end}_earliest, {end}_latest, note_date, note_id, sentence_start_char""",
+            held=held,
+            stored=stored_mentions(self.store, partition, stored),
+        )
+        return self._with_sentences(partition, best)
+
+    def _with_sentences(self, partition: int, mentions: pa.Table) -> pa.Table:
+        sentences = pa.nulls(len(mentions), pa.string())
+        if self.store.has_text:
+            texts = self.store.patients("texts", partition, sorted(mentions["patient_id"].to_pylist()))
+            start, end = (mentions[f"sentence_{side}_char"].to_numpy() for side in ("start", "end"))
+            sentences = excerpts(texts, mentions, start, end)
+        return mentions.append_column("sentence", sentences)
+
+
+def answer(store: Store, criterion: Criterion, vocabulary: str | PathLike[str] | None) -> Answer:
+    resolver = Resolver(store, vocabulary)
+    sought = resolver.resolve(criterion.concepts)
+    anchor = resolver.resolve([] if criterion.index_concept is None else [criterion.index_concept])
+    with ThreadPoolExecutor(_THREADS) as pool:
+        parts = list(pool.map(Search(store, criterion, sought, anchor).gather, store.partitions))
+    found = {name: pa.concat_tables(vars(part)[name] for part in parts) for name in vars(parts[0])}
+    if criterion.index_dates is not None and len(found["patients"]) and not len(found["anchors"]):
+        raise InputError("No patient of the run has an index date: write the ids exactly as in the notes.")
+    mentions = found.pop("mentions")
+    return Answer(store, criterion, sought.names, judge(criterion, **found), mentions)

@@ -1,0 +1,170 @@
+"""The few rows of a partition that a criterion can turn on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clintemp.output.schemas import EVENTS, NOTES, TIMELINE, TIMES
+from clintemp.output.tables import Annotations
+from clintemp.query.concepts import NAMING, Sought
+from clintemp.query.criterion import Criterion
+from clintemp.query.evidence import BOUNDS, MENTIONS, mentions_of
+from clintemp.query.store import Store
+
+ENTRIES = pa.schema(
+    [*map(TIMELINE.field, ("patient_id", "position", "concept", *BOUNDS, "conflict")), ("hedged", pa.bool_())]
+)
+STEPS = pa.schema([("patient_id", pa.string()), ("earlier", pa.int32()), ("later", pa.int32())])
+_HEDGED = (
+    (pc.field("modality") == "HEDGED")
+    & (pc.field("polarity") == "POS")
+    & (pc.field("experiencer") == "PATIENT")
+    & (pc.field("doc_time_rel") != "AFTER")
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Candidates:
+    """An entry is known by its patient and position, since entry ids are slow to read."""
+
+    patients: pa.Table
+    """patient_id and has_notes."""
+    entries: pa.Table
+    """Of the concept. A hedged mention stands as an entry, at a negative position."""
+    anchors: pa.Table
+    """The index dates, as entries that start then. Only another concept's have a position."""
+    steps: pa.Table
+    """`precedence`, by position."""
+    mentions: pa.Table
+    """Those of the entries that the stored timeline does not hold."""
+
+
+@dataclass(frozen=True, repr=False)
+class Search:
+    store: Store
+    criterion: Criterion
+    sought: Sought
+    anchor: Sought
+
+    def gather(self, partition: int) -> Candidates:
+        as_of = self.criterion.as_of
+        notes = self.store.read(
+            "notes", partition, ["patient_id", "status", "note_date", "admission_date", "admission_source"]
+        ).filter(pc.field("patient_id") != "")
+        known, is_ok = _known(as_of), pc.field("status") == "ok"
+        changed = notes.filter(is_ok & (~known | known.is_null()))["patient_id"].unique()
+        notes = notes.filter(known)
+        ids, used = notes["patient_id"].unique(), notes.filter(is_ok)
+        patients = pa.table({"patient_id": ids, "has_notes": pc.is_in(ids, used["patient_id"].unique())})
+
+        parts = [self._stored(partition, changed)]
+        if len(changed):
+            parts.append(self._rebuilt(partition, changed))
+        entries, anchors, steps, mentions = map(pa.concat_tables, zip(*parts, strict=True))
+        if self.criterion.hedged:
+            columns = [*MENTIONS.names[2:], "concept", "modality", "polarity", "experiencer", "doc_time_rel"]
+            hedged = self._scan("events", partition, columns, _HEDGED & known)
+            hedged = hedged.append_column("position", pa.array(-1 - np.arange(len(hedged), dtype=np.int32)))
+            entries = pa.concat_tables([entries, _as_entries(hedged, hedged=True)])
+            mentions = pa.concat_tables([mentions, hedged.select(MENTIONS.names).cast(MENTIONS)])
+        if self.criterion.index_concept is None:
+            anchors = self._index_dates(ids, used)
+        return Candidates(patients, entries, anchors, steps, mentions)
+
+    def _scan(
+        self,
+        table: str,
+        partition: int,
+        columns: Sequence[str],
+        where: pc.Expression,
+        sought: Sought | None = None,
+    ) -> pa.Table:
+        """The rows of a concept. A row group that has none costs two dictionary columns."""
+        columns = ["patient_id", *columns]
+        schema = pa.schema(map((EVENTS if table == "events" else TIMELINE).field, columns))
+        rest = [name for name in columns if name != "concept"]
+        coded = [*NAMING, *(field.name for field in schema if field.type == pa.string())]
+        found = [schema.empty_table()]
+        with self.store.parquet(table, partition, coded) as parquet:
+            for group in range(parquet.num_row_groups):
+                names = parquet.read_row_group(group, NAMING, use_threads=False)
+                hits = np.flatnonzero((sought or self.sought).among(names))
+                if len(hits):
+                    rows = parquet.read_row_group(group, rest, use_threads=False)
+                    rows = rows.append_column("concept", names["concept"]).select(columns)
+                    found.append(rows.take(hits).cast(schema))
+        return pa.concat_tables(found).combine_chunks().filter(where)
+
+    def _stored(self, partition: int, changed: pa.Array) -> tuple[pa.Table, ...]:
+        columns, kept = ENTRIES.names[1:-1], ~pc.field("patient_id").isin(changed)
+        entries = _as_entries(self._scan("timeline", partition, columns, kept))
+        anchors, steps = ENTRIES.empty_table(), STEPS.empty_table()
+        if self.anchor.names and len(entries):
+            anchors = _as_entries(self._scan("timeline", partition, columns, kept, self.anchor))
+            both = sorted({*entries["patient_id"].to_pylist()} & {*anchors["patient_id"].to_pylist()})
+            stated = self.store.patients("precedence", partition, both)
+            ordered = sorted(stated["patient_id"].unique().to_pylist())
+            ids = self.store.patients("timeline", partition, ordered, ["patient_id", "entry_id", "position"])
+            steps = _steps(stated, ids)
+        return entries, anchors, steps, MENTIONS.empty_table()
+
+    def _rebuilt(self, partition: int, changed: pa.Array) -> tuple[pa.Table, ...]:
+        """From the earlier notes alone, for the patients whose earlier notes mention the concept."""
+        # Imported here so that other queries do not pay for SciPy.
+        from clintemp.timeline.build import build_timelines
+
+        known = _known(self.criterion.as_of)
+        where = known & pc.field("affirmed") & pc.field("patient_id").isin(changed)
+        mentioned = self._scan("events", partition, ["note_date", "affirmed"], where)
+        patients = sorted(mentioned["patient_id"].unique().to_pylist())
+        if not patients:
+            return tuple(schema.empty_table() for schema in (ENTRIES, ENTRIES, STEPS, MENTIONS))
+        events = self.store.patients("events", partition, patients).filter(known)
+        # A link of a later note finds neither of its events, and is passed over.
+        links = self.store.patients("links", partition, patients)
+        built = build_timelines(Annotations(NOTES.empty_table(), events, TIMES.empty_table(), links))
+        entries, anchors = (
+            built.timeline.filter(each.among(built.timeline)) for each in (self.sought, self.anchor)
+        )
+        steps = _steps(built.precedence, built.timeline) if len(anchors) else STEPS.empty_table()
+        return _as_entries(entries), _as_entries(anchors), steps, mentions_of(entries, built.events)
+
+    def _index_dates(self, patients: pa.Array, notes: pa.Table) -> pa.Table:
+        criterion = self.criterion
+        if criterion.index_admission:
+            stays = notes.filter(
+                pc.field("admission_source").isin(["input", "encounters", "header"])
+                & _known(criterion.as_of, "admission_date")
+            )
+            stays = stays.group_by(["patient_id", "admission_date"]).aggregate([])
+            patients, days = stays["patient_id"], stays["admission_date"]
+        elif criterion.index_dates is not None:
+            days = pa.array(map(criterion.index_dates.get, patients.to_pylist()), pa.date32())
+            patients, days = patients.filter(days.is_valid()), days.drop_null()
+        else:
+            day = (criterion.index_date or criterion.as_of) if criterion.is_timed else None
+            days = pa.repeat(pa.scalar(day, pa.date32()), len(patients))
+        return _as_entries(pa.table({"patient_id": patients, "start_earliest": days, "start_latest": days}))
+
+
+def _known(as_of: date | None, column: str = "note_date") -> pc.Expression:
+    """Null for an undated note, which may have been written at any time."""
+    return pc.scalar(True) if as_of is None else pc.field(column) <= as_of
+
+
+def _as_entries(rows: pa.Table, hedged: bool = False) -> pa.Table:
+    columns = {field.name: pa.nulls(len(rows), field.type) for field in ENTRIES}
+    columns |= {"conflict": np.zeros(len(rows), dtype=bool), "hedged": np.full(len(rows), hedged)}
+    return pa.table(columns | {name: rows[name] for name in rows.column_names if name in columns}, ENTRIES)
+
+
+def _steps(precedence: pa.Table, timeline: pa.Table) -> pa.Table:
+    earlier, later = (
+        timeline["position"].take(pc.index_in(precedence[end], timeline["entry_id"]))
+        for end in ("before_id", "after_id")
+    )
+    return pa.table([precedence["patient_id"], earlier, later], schema=STEPS)

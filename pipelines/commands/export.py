@@ -1,0 +1,29 @@
+"""Write a finished run as OMOP NOTE_NLP or as a MEDS data set."""
+
+import argparse
+
+import clintemp
+from clintemp import InputError
+from pipelines.commands.options import iso_date
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("form", choices=("omop", "meds"))
+    parser.add_argument("run", metavar="DIR", help="the output of `clintemp run`")
+    parser.add_argument("--output", required=True, metavar="DIR", help="a new or empty folder")
+    parser.add_argument(
+        "--nlp-date", type=iso_date, metavar="DATE", help="omop's nlp_date (default: the last note's date)"
+    )
+
+
+def main(args: argparse.Namespace) -> None:
+    from clintemp.export.meds import export_meds
+    from clintemp.export.omop import export_omop
+
+    if args.nlp_date and args.form != "omop":
+        raise InputError("Only omop has an nlp_date: leave out --nlp-date.")
+    run = clintemp.open_run(args.run)
+    counts = (
+        export_omop(run, args.output, args.nlp_date) if args.form == "omop" else export_meds(run, args.output)
+    )
+    print(f"{args.output}: " + ", ".join(f"{count:,} {name}" for name, count in counts.items()))
