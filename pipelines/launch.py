@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from typing import NamedTuple
 
-from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOptions
 
 from clintemp import InputError
 from clintemp.output.layout import Run
@@ -18,7 +18,7 @@ from pipelines.runners import count_workers, is_local, open_pipeline
 from transforms import storage
 from transforms.commit import abandon
 from transforms.destination import prepare_output
-from transforms.failures import BadInputError, find_failure, os_reason
+from transforms.failures import BadInputError, find_failure, os_reason, runner_reason
 from transforms.read import Archive
 from transforms.settings import AnnotatorSettings
 from transforms.staging import Staging
@@ -39,8 +39,8 @@ def launch(
     text: bool = True,
     overwrite: bool = False,
     incremental: bool = False,
-) -> Outcome:
-    """`output` is an absolute path or a URL."""
+) -> Outcome | None:
+    """`output` is an absolute path or a URL. Gives None if the job was only staged, as a template."""
     inputs = archive.describe()
     job = describe_job(
         settings.model_hash, asdict(archive.options) | settings.describe() | {"text": text}, inputs
@@ -49,12 +49,15 @@ def launch(
     with _only_writer(output):
         staging, previous = prepare_output(output, job, overwrite=overwrite, incremental=incremental)
         if staging:
-            with _explained(staging), open_pipeline(options, workers) as pipeline:
+            with _explained(staging, options), open_pipeline(options, workers) as pipeline:
                 build_job(
                     pipeline, archive, settings, staging, job, previous if incremental else None, workers
                 )
                 with show_progress(is_local(options)):
-                    pipeline.run().wait_until_finish()
+                    result = pipeline.run()
+                    if options.view_as(GoogleCloudOptions).template_location:
+                        return None
+                    result.wait_until_finish()
             if staging.is_active():
                 raise InputError(
                     f"The job ended, but {output} holds no finished run from it: give an --output that the "
@@ -91,13 +94,17 @@ def _lock(folder: int, output: str) -> None:
 
 
 @contextmanager
-def _explained(staging: Staging) -> Iterator[None]:
+def _explained(staging: Staging, options: PipelineOptions) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         failure = find_failure(error)
         if failure is None:
-            raise
+            if is_local(options) or isinstance(error, InputError):
+                raise
+            raise InputError(
+                f"The runner failed ({runner_reason(error)}): see its logs, and repeat the command to resume."
+            ) from None
         if isinstance(failure, BadInputError):
             # The next command will differ and so can't resume, and staging holds the notes' text.
             abandon(staging)

@@ -71,7 +71,7 @@ def summarise(run: Run, seconds: float) -> str:
         "Events": f"{rows['events']:,}",
         "Patients": f"{counts['patients']:,}, with {rows['timeline']:,} timeline entries",
         "Not read": (ignored := run.manifest["inputs"]["files_ignored"])
-        and f"{ignored:,} files that hold no notes",
+        and f"{ignored:,} {'file that holds' if ignored == 1 else 'files that hold'} no notes",
         "Time": f"{seconds:.1f} s" if seconds < 120 else str(timedelta(seconds=round(seconds))),
         "Output": run.folder,
     }

@@ -10,8 +10,10 @@ import apache_beam as beam
 from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import (
     DirectOptions,
+    GoogleCloudOptions,
     PipelineOptions,
     StandardOptions,
+    TestOptions,
     _BeamArgumentParser,
 )
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
@@ -23,6 +25,8 @@ _LOCAL = ("direct", "switchingdirect", "bundlebaseddirect", "fnapi")
 _INPUT_A_WORKER = 2**17
 """Less than this, even compressed, is done before another process is of use."""
 _MEMORY_A_WORKER = 2**30
+_BYTES_A_REQUEST = 2**20
+"""Beam fetches 16 MB from Cloud Storage at a time, but a partition needs only a slice of each spill."""
 
 
 def parse_options(arguments: Sequence[str]) -> PipelineOptions:
@@ -36,13 +40,30 @@ def parse_options(arguments: Sequence[str]) -> PipelineOptions:
             raise InputError(f"Neither clintemp nor Beam knows {name}: see `clintemp run --help`.")
         raise InputError("An argument belongs to no option: give every INPUT together, before the options.")
     options = PipelineOptions(list(arguments))
+    cloud = options.view_as(GoogleCloudOptions)
+    if cloud.update:
+        raise InputError("--update is Beam's option for streaming jobs: give --incremental to update a run.")
+    if options.view_as(TestOptions).dry_run:
+        raise InputError(
+            "--dry_run reports success without checking a job: give --template_location to stage one."
+        )
+    if cloud.template_location and runner_name(options) != "dataflow":
+        raise InputError(
+            "--template_location is for Dataflow: give --runner DataflowRunner, or leave it out."
+        )
+    cloud.gcs_read_buffer_size_bytes = cloud.gcs_read_buffer_size_bytes or _BYTES_A_REQUEST
     FileSystems.set_options(options)
     return options
 
 
-def is_local(options: PipelineOptions) -> bool:
+def runner_name(options: PipelineOptions) -> str:
+    """Beam takes FlinkRunner, flink and the class's whole path for the same one."""
     runner = options.view_as(StandardOptions).runner or "direct"
-    return runner.rpartition(".")[2].lower().removesuffix("runner") in _LOCAL
+    return runner.rpartition(".")[2].lower().removesuffix("runner")
+
+
+def is_local(options: PipelineOptions) -> bool:
+    return runner_name(options) in _LOCAL
 
 
 def count_workers(asked: int | None, options: PipelineOptions, input_bytes: int) -> int:

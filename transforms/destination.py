@@ -1,6 +1,5 @@
 """What the launcher does to the output folder before a job starts."""
 
-import glob
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -28,8 +27,6 @@ def prepare_output(
     output: str, job: Mapping[str, Any], *, overwrite: bool, incremental: bool
 ) -> tuple[Staging | None, Run | None]:
     """The job's staging folder, or None if its run is there already; and the run that is there."""
-    if not storage.is_local(output) and glob.has_magic(output):
-        raise InputError("Beam reads *, ? and [ in a URL as wildcards: give an --output without them.")
     just_finished = resume_commit(output)
     previous = Run.open(output, storage.open_file) if storage.exists(join(output, MANIFEST)) else None
     whole = _check_contents(output, previous, job["tables"])

@@ -11,6 +11,7 @@ from clintemp import InputError
 from clintemp.output.isolation import describe_fault
 
 _MARKED = re.compile(r"<<(TaskError|BadInputError): (?!<<)(.+?)>>")
+_LONGEST_REASON = 300
 
 
 class TaskError(Exception):
@@ -54,6 +55,12 @@ def os_reason(error: BaseException) -> str:
         return os_reason(next(iter(error.exception_details.values())))
     inner = error.__context__
     return getattr(error, "strerror", None) or (os_reason(inner) if inner else describe_fault(error))
+
+
+def runner_reason(error: Exception) -> str:
+    """A failure outside our steps, so it holds no patient data. The cause comes last in a runner's traces."""
+    lines = [line for line in str(error).splitlines() if line[:1].strip()]
+    return (lines[-1][:_LONGEST_REASON] if lines else "") or type(error).__name__
 
 
 def find_failure(error: BaseException) -> TaskError | None:

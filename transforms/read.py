@@ -61,7 +61,8 @@ class Archive:
             stays = {*found.encounters, *both}
             listed = [(file.source, NOTES, file.given) for file in found.notes]
             listed += [(path, STAYS, None) for path in sorted(stays)]
-            files = [File(path, kind, given, *storage.describe(path)) for path, kind, given in listed]
+            described = storage.describe((path for path, *_ in listed), [*inputs, *encounters])
+            files = [File(*file, *description) for file, description in zip(listed, described, strict=True)]
         except OSError as error:
             raise InputError(
                 f"Can't list the input ({error.strerror}): check its paths and permissions."
@@ -97,12 +98,13 @@ class Archive:
 def _expand(patterns: Sequence[str], output: str) -> tuple[list[str], dict[str, list[str]]]:
     files, folders = [], {}
     for pattern in patterns:
-        literal = storage.is_file(pattern) or storage.is_folder(pattern)
-        paths = [pattern] if literal else storage.expand(pattern)
+        is_file = storage.is_file(pattern)
+        literal = is_file or storage.is_folder(pattern)
+        paths = {pattern: not is_file} if literal else storage.expand(pattern)
         if not paths:
             raise InputError(f"No file matches {pattern}: check the path.")
-        for path in map(storage.absolute, paths):
-            if storage.is_folder(path):
+        for path, is_folder in zip(map(storage.absolute, paths), paths.values(), strict=True):
+            if is_folder:
                 folders[path] = [name for name in storage.walk(path) if not is_ours(name, output)]
             elif literal or not is_ours(path, output):
                 files.append(path)

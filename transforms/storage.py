@@ -1,17 +1,21 @@
 """All of the job's file access. It goes through Beam's file systems, so a path may be local or a URL."""
 
+import errno
 import glob
+import io
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from apache_beam.io.filesystem import BeamIOError, CompressionTypes
+from apache_beam.io.filesystem import CompressionTypes
 from apache_beam.io.filesystems import FileSystems
+
+from transforms import object_store
 
 
 def is_local(path: str) -> bool:
@@ -23,16 +27,25 @@ def absolute(path: str) -> str:
     return os.path.abspath(path) if is_local(path) else path.rstrip("/")  # noqa: PTH100
 
 
+def _access(path: str) -> AbstractContextManager[None]:
+    return nullcontext() if is_local(path) else object_store.request(path)
+
+
 def exists(path: str) -> bool:
-    return FileSystems.exists(path)
+    with _access(path):
+        return FileSystems.exists(path)
 
 
 def is_file(path: str) -> bool:
-    return Path(path).is_file() if is_local(path) else exists(path)
+    if is_local(path):
+        return Path(path).is_file()
+    return not (path.endswith("/") or object_store.is_bucket(path)) and exists(path)
 
 
 def open_file(path: str) -> BinaryIO:
     """Never decompresses: Beam's gzip reader accepts a truncated file and inflates without a cap."""
+    if not is_local(path):
+        return io.BufferedReader(object_store.Download(path))
     return FileSystems.open(path, compression_type=CompressionTypes.UNCOMPRESSED)
 
 
@@ -47,7 +60,7 @@ def create(path: str) -> Iterator[BinaryIO]:
     """A file for its owner alone, which is on the disk once closed, so that a power cut can't hollow it."""
     make_folder(path.rpartition("/")[0])
     try:
-        with FileSystems.create(path, compression_type=CompressionTypes.UNCOMPRESSED) as file:
+        with _access(path), FileSystems.create(path, compression_type=CompressionTypes.UNCOMPRESSED) as file:
             if is_local(path):
                 Path(path).chmod(0o600)
             yield file
@@ -65,8 +78,9 @@ def move(source: str, target: str) -> None:
     """Replaces `target`. Repeating a move that was done changes nothing."""
     make_folder(target.rpartition("/")[0])
     try:
-        FileSystems.rename([source], [target])
-    except BeamIOError:
+        with _access(source):
+            FileSystems.rename([source], [target])
+    except OSError:
         if exists(source) or not exists(target):
             raise
 
@@ -92,16 +106,21 @@ def delete(path: str) -> None:
     if is_local(path):
         # Beam takes the path for a glob, and a folder's name may hold [ or *.
         Path(path).unlink(missing_ok=True)
-    elif exists(path):
-        FileSystems.delete([path])
+    else:
+        with _access(path):
+            FileSystems.delete([glob.escape(path)])
 
 
 def delete_folder(folder: str) -> None:
     if is_local(folder):
         with suppress(FileNotFoundError):
             shutil.rmtree(folder)
-    elif files := list(walk(folder)):
-        FileSystems.delete(files)
+    else:
+        with _access(folder):
+            FileSystems.delete([f"{folder}/"])
+        # Beam only logs what it could not delete.
+        if is_folder(folder):
+            raise OSError(errno.EIO, "some objects could not be deleted")
 
 
 def delete_if_empty(folder: str) -> None:
@@ -111,13 +130,17 @@ def delete_if_empty(folder: str) -> None:
 
 
 def is_folder(path: str) -> bool:
-    return Path(path).is_dir() if is_local(path) else any(walk(path))
+    if is_local(path):
+        return Path(path).is_dir()
+    return not glob.has_magic(path.split("/")[2]) and bool(
+        object_store.starting_with(f"{absolute(path)}/", 1)
+    )
 
 
 def walk(folder: str) -> Iterator[str]:
     """Every file below `folder`, if there is such a folder."""
     if not is_local(folder):
-        yield from expand(f"{folder}/**")
+        yield from (file.path for file in object_store.starting_with(f"{folder}/"))
     elif is_folder(folder):
         # Beam's own listing passes over unreadable and linked folders in silence, and their notes with them.
         seen = set()
@@ -131,20 +154,26 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def expand(pattern: str) -> list[str]:
-    """What a glob matches. Locally that may be folders too."""
-    if is_local(pattern):
-        return glob.glob(pattern, recursive=True)  # noqa: PTH207
-    return [
-        file.path for file in FileSystems.match([pattern])[0].metadata_list if not file.path.endswith("/")
-    ]
+def expand(pattern: str) -> dict[str, bool]:
+    """What a glob matches, and whether each is a folder."""
+    if not is_local(pattern):
+        return object_store.expand(pattern)
+    return {path: is_folder(path) for path in glob.glob(pattern, recursive=True)}  # noqa: PTH207
 
 
-def describe(path: str) -> tuple[int, float]:
-    """A file's size, and a time that moves whenever its content does."""
-    if is_local(path):
-        # Unlike the modification time, `cp -p` and rsync can't set this one back.
-        status = Path(path).stat()
-        return status.st_size, status.st_ctime
-    found = FileSystems.get_filesystem(path).metadata(path)
-    return found.size_in_bytes, found.last_updated_in_seconds
+def describe(paths: Iterable[str], found_by: Iterable[str]) -> Iterator[tuple[int, float]]:
+    """Each file's size, and a time that moves whenever its content does.
+
+    The files, folders and globs in `found_by` are listed again: a request for each file could take days.
+    """
+    urls = [pattern for pattern in found_by if not is_local(pattern)]
+    listed = {file.path: file for url in urls for file in object_store.candidates(url)}
+    for path in paths:
+        if is_local(path):
+            # Unlike the modification time, `cp -p` and rsync can't set this one back.
+            status = Path(path).stat()
+            yield status.st_size, status.st_ctime
+        elif path in listed:
+            yield listed[path].size_in_bytes, listed[path].last_updated_in_seconds
+        else:
+            raise FileNotFoundError(errno.ENOENT, "a file was removed meanwhile")

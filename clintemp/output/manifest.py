@@ -86,9 +86,11 @@ def finish_manifest(job: Mapping[str, Any], totals: Mapping[str, int]) -> dict[s
 
     records = counts["rows/notes"]
     if 2 * counts["rejected"] > records:
+        misread = next(iter(group("rejected"))) == "bad_encoding"
+        mend = "give --encoding, such as cp1252" if misread else "check --column and the input's form"
         raise InputError(
             f"{counts['rejected']:,} of {records:,} records were rejected ({list_reasons(group('rejected'))}), "
-            "so no output was written: check --column and the input's form, or leave those records out."
+            f"so no output was written: {mend}, or leave those records out."
         )
     summary = {
         "records": records,

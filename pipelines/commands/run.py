@@ -55,6 +55,7 @@ def main(args: argparse.Namespace) -> None:
         os.environ.setdefault(name, "1")
 
     from clintemp.reading import ReadOptions
+    from pipelines.clusters import check_cluster
     from pipelines.launch import launch
     from pipelines.progress import summarise
     from pipelines.runners import parse_options
@@ -63,10 +64,13 @@ def main(args: argparse.Namespace) -> None:
     from transforms.settings import AnnotatorSettings
 
     options = parse_options(args.passed_on)
+    check_cluster(
+        options, [*args.inputs, *args.encounters, args.output, args.model, args.vocabulary, args.headings]
+    )
     output = storage.absolute(args.output)
     reading = ReadOptions.from_arguments(args.column, args.encoding, args.day_first, args.month_first)
     archive = Archive.find(args.inputs, args.encounters, reading, output)
-    run, is_new = launch(
+    outcome = launch(
         archive,
         output,
         AnnotatorSettings.of(args.model, args.vocabulary, args.headings, args.day_first),
@@ -76,6 +80,9 @@ def main(args: argparse.Namespace) -> None:
         overwrite=args.overwrite,
         incremental=args.incremental,
     )
-    if not is_new:
+    if outcome is None:
+        print("The job is staged as a template, for one run on the input as it is now. It has not run.")
+        return
+    if not outcome.is_new:
         print("The output already holds the whole run of this input and these settings.")
-    print(summarise(run, time.monotonic() - started))
+    print(summarise(outcome.run, time.monotonic() - started))

@@ -55,7 +55,8 @@ class Store(FileSystem):
 
     def delete(self, paths):
         for path in paths:
-            OBJECTS.pop(path, None)
+            for file in self._list(path) if path.endswith("/") else self.match([path])[0].metadata_list:
+                del OBJECTS[file.path]
 
 
 @pytest.fixture(autouse=True)

@@ -209,7 +209,7 @@ def test_each_file_is_read_once_and_the_output_never(job, monkeypatch):
 def test_the_model_is_loaded_once(job, monkeypatch, small_partitions):
     loads, load = [], clintemp.load
     monkeypatch.setattr(clintemp, "load", lambda *args, **kwargs: loads.append(1) or load(*args, **kwargs))
-    settings._load.cache_clear()
+    settings._loaded.clear()
     assert job.run() == 0
     assert job.manifest()["partitions"] > 1 and len(loads) == 1
 
@@ -268,3 +268,8 @@ def test_stays_come_from_a_folder_and_a_file_named_for_both_keeps_its_notes(job)
         sorted(row["admission_source"] for row in job.tables()["notes"])
         == ["encounters"] * 12 + ["input"] * 12
     )
+
+
+def test_most_records_in_another_encoding_fails_and_names_the_option(job, refusal):
+    job.input.write_bytes(job.input.read_text().replace("Seen", "Vu à").encode("cp1252"))
+    assert "--encoding" in refusal(job.run())
