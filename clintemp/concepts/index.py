@@ -23,7 +23,7 @@ class Entries(NamedTuple):
     leads: Array
 
     @classmethod
-    def of(cls, names: pa.Array, concept: Array) -> Self:
+    def of(cls, names: pa.Array | pa.ChunkedArray, concept: Array) -> Self:
         is_acronym = pc.match_substring_regex(names, r"^[A-Z][A-Z0-9]*$").to_numpy(zero_copy_only=False)
         key, lead, leads = name_keys(names)
         return cls(key, lead, concept.astype(np.int32), is_acronym, np.unique(leads))

@@ -100,8 +100,8 @@ def read_site(path: str | PathLike[str]) -> list[Row]:
 def combine(site: Sequence[Row], shipped: Sequence[Row]) -> list[Row]:
     """The site's concepts first, with their gaps filled from the shipped concepts that they stand for.
 
-    One that has a shipped concept's name replaces it. One that takes only a synonym from it, or has its name as
-    a synonym, goes under it, so that a query for either name still finds the events.
+    One that has a shipped concept's name replaces it. One that shares another term with it goes under it, so
+    that a query for either name still finds the events.
     """
     index = TermIndex(entries_of(shipped))
     own = name_keys(pa.array([row.concept for row in shipped])).key
@@ -109,6 +109,10 @@ def combine(site: Sequence[Row], shipped: Sequence[Row]) -> list[Row]:
     meant = index.concept_of(entries.key, entries.lead)
     hits = np.flatnonzero(meant != NO_CONCEPT)
     numbers, first = np.unique(entries.concept[hits], return_index=True)
+    # A concept that gathers several, as "vascular event" may gather MI and stroke, is a kind of none of them.
+    owner = entries.concept[hits]
+    gathering = owner[meant[hits] != meant[hits[first]][np.searchsorted(numbers, owner)]]
+    mixed = set(gathering.tolist())
     site_keys = name_keys(without_marks(pa.array([row.concept for row in site]))).key
     rows, renamed = list(site), {}
     for number, at in zip(numbers, hits[first], strict=True):
@@ -119,6 +123,8 @@ def combine(site: Sequence[Row], shipped: Sequence[Row]) -> list[Row]:
             row = replace(
                 row, broader=row.broader or known.broader, code=coded.code, code_system=coded.code_system
             )
+        elif number in mixed:
+            continue
         rows[number] = replace(
             row,
             kind=row.kind or known.kind,

@@ -38,8 +38,6 @@ _MRCONSO = "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SR
 _MRSTY = "CUI TUI STN STY ATUI CVF END"
 
 _BLOCK_BYTES = 4 << 20
-_NAMES_AT_ONCE = 1_000_000
-"""Each distinct word among them is spelt once, so more is faster, and takes more memory."""
 _LONGEST_NAME = 100
 _TAG = r"(?:,? NOS| \([a-z/ ]+\))$"
 _NO_PHRASE = (
@@ -200,11 +198,7 @@ def _drain(parts: list[pa.Table]) -> pa.Table:
 
 def _entries(names: pa.Table) -> tuple[Entries, Array]:
     """With ids for concepts, and their ranks."""
-    parts = (names.slice(start, _NAMES_AT_ONCE) for start in range(0, len(names), _NAMES_AT_ONCE))
-    entries = Entries.joined(
-        Entries.of(part["name"].combine_chunks(), part["id"].to_numpy()) for part in parts
-    )
-    return entries, names["rank"].to_numpy()
+    return Entries.of(names["name"], names["id"].to_numpy()), names["rank"].to_numpy()
 
 
 def _release(file: Path, concepts: list[pa.Table], names: list[pa.Table]) -> Release:
@@ -212,9 +206,15 @@ def _release(file: Path, concepts: list[pa.Table], names: list[pa.Table]) -> Rel
         raise InputError(f"{file} has no English names of clinical concepts: give a whole release.")
     entries, rank = _entries(_drain(names))
     table = _drain(concepts)
-    rows = _best(table["id"].to_numpy(), table["rank"].to_numpy())
-    table = table.take(rows[np.isin(table["id"].to_numpy()[rows], entries.concept, kind="table")])
-    entries = entries._replace(concept=_row(table["id"].to_numpy(), entries.concept).astype(np.int32))
+    ids = table["id"].to_numpy()
+    rows = _best(ids, table["rank"].to_numpy())
+    rows = rows[_row(np.sort(entries.concept), ids[rows]) >= 0]
+    # The table stays in the file's order, as sorting it would copy it twice.
+    kept = np.zeros(len(ids), dtype=bool)
+    kept[rows] = True
+    table = table.filter(kept)
+    position = (np.cumsum(kept, dtype=np.int32) - 1)[rows]
+    entries = entries._replace(concept=position[_row(ids[rows], entries.concept)])
     kinds = table["kinds"].to_numpy()[entries.concept]
     of_kind = {kind: np.flatnonzero(kinds & 1 << kind) for kind in KINDS}
     return Release(

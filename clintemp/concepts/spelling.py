@@ -6,7 +6,7 @@ run of tokens is a difference of two running totals, and a list of any size is s
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
 from struct import Struct
@@ -23,6 +23,7 @@ from clintemp.text.words import singular
 SPELLING = np.dtype([("key", "<u8"), ("lead", "<u2"), ("role", "<u2")])
 """`lead` is a short hash of the word's first piece. A word that counts for nothing has the key 0."""
 
+_AT_ONCE = 200_000
 _PACK = Struct("<QHH").pack
 _PIECE = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?|[^-‐‑/'’#\s]")
 _SILENT = re.compile(r"['’][sS]\b|(?<=\b[^\W\d_])\.|[\u0300-\u036f]")
@@ -89,15 +90,30 @@ def with_marks(names: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(names, _MARK, r" \0 ")
 
 
-def name_keys(names: pa.Array) -> Keys:
-    """No name may be null."""
-    for joiner in "-/":
-        names = pc.replace_substring(names, joiner, " ")
-    split = pc.utf8_split_whitespace(names)
-    words = pc.dictionary_encode(split.flatten())
-    distinct = spell(words.dictionary.to_pylist())[0]
-    spelt, bounds = distinct[words.indices.to_numpy()], split.offsets.to_numpy()
-    totals = np.append(np.uint64(0), np.cumsum(spelt["key"]))
-    counting = np.flatnonzero(spelt["key"])
-    leads = np.append(spelt["lead"][counting], np.uint16(0))
-    return Keys(np.diff(totals[bounds]), leads[np.searchsorted(counting, bounds[:-1])], distinct["lead"])
+def name_keys(names: pa.Array | pa.ChunkedArray) -> Keys:
+    """No name may be null. Millions are split a slice at a time, and each distinct word is spelt once."""
+    seen, distinct = pa.array([], pa.string()), np.zeros(0, SPELLING)
+    keys, leads = [], []
+    for part in _slices(names):
+        split = pc.utf8_split_whitespace(pc.replace_substring(pc.replace_substring(part, "-", " "), "/", " "))
+        words, starts = pc.dictionary_encode(split.flatten()), split.offsets.to_numpy()
+        # Arrow hashes the second list, so that one is the slice's few words and not all that were seen.
+        where = pc.index_in(seen, words.dictionary).fill_null(-1).to_numpy()
+        spelt = np.zeros(len(words.dictionary), SPELLING)
+        spelt[where[where >= 0]] = distinct[where >= 0]
+        new = np.delete(np.arange(len(spelt)), where[where >= 0])
+        spelt[new] = spell((added := words.dictionary.take(new)).to_pylist())[0]
+        seen, distinct = pa.concat_arrays([seen, added]), np.append(distinct, spelt[new])
+
+        spelt = spelt[words.indices.to_numpy()]
+        keys.append(np.diff(np.append(np.uint64(0), np.cumsum(spelt["key"]))[starts]))
+        counting = np.flatnonzero(spelt["key"])
+        leads.append(np.append(spelt["lead"][counting], np.uint16(0))[np.searchsorted(counting, starts[:-1])])
+    return Keys(np.concatenate(keys), np.concatenate(leads), distinct["lead"])
+
+
+def _slices(strings: pa.Array | pa.ChunkedArray) -> Iterator[pa.Array]:
+    """At least one."""
+    for start in range(0, max(len(strings), 1), _AT_ONCE):
+        part = strings.slice(start, _AT_ONCE)
+        yield part.combine_chunks() if isinstance(part, pa.ChunkedArray) else part

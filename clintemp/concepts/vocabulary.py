@@ -107,6 +107,8 @@ class Vocabulary:
         for name in ("code_system", "code"):
             column = pc.coalesce(coded[name], listed[name])
             listed = listed.set_column(listed.schema.get_field_index(name), name, column)
+        # Arrow keeps what reading freed, and the next line copies every name.
+        pa.default_memory_pool().release_unused()
         self._table = pa.concat_tables([listed, release.concepts], promote_options="default").combine_chunks()
 
     def look_up(self, text: str) -> list[Concept]:

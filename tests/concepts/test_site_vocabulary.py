@@ -49,6 +49,12 @@ def test_a_sites_concept_goes_under_the_one_whose_synonym_it_takes(name, tmp_pat
     assert fluid["concept"] == "Pleural fluid"
 
 
+def test_a_sites_concept_that_gathers_several_goes_under_none(tmp_path):
+    vocabulary = site(tmp_path, "concept,synonyms", "Vascular event,heart attack|stroke")
+    [found] = vocabulary.look_up("stroke")
+    assert (found.concept, found.broader) == ("Vascular event", None)
+
+
 def test_word_order_tells_two_concepts_apart(name, tmp_path):
     vocabulary = site(tmp_path, "concept", "left to right shunt", "right to left shunt")
     assert name("A right to left [shunt|p].", vocabulary)[0]["concept"] == "right to left shunt"
