@@ -10,6 +10,7 @@ from clintemp.note import Note
 
 if TYPE_CHECKING:
     from clintemp.annotator import Annotator
+    from clintemp.output.layout import Opener
     from clintemp.query.run import Run
 
 __version__ = "0.1.0"
@@ -37,9 +38,12 @@ def load(
     return Annotator(Model.load(model), Vocabulary.load(vocabulary), Headings.load(headings), day_first)
 
 
-def open_run(folder: str | PathLike[str]) -> Run:
-    """Open the output of `clintemp run`, to get a patient's timeline or to query all patients."""
+def open_run(folder: str | PathLike[str], opener: Opener | None = None) -> Run:
+    """Open the output of `clintemp run`, to get a patient's timeline or to query all patients.
+
+    A URL needs an `opener` of its files, such as `transforms.storage.open_file`.
+    """
     from clintemp.query.run import Run
     from clintemp.query.store import Store
 
-    return Run(Store.open(folder))
+    return Run(Store.open(folder, opener))

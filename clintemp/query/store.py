@@ -1,4 +1,4 @@
-"""Every read of a run's files, through one `pyarrow.fs` file system."""
+"""Every read of a run's files, through one opener."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -22,12 +22,12 @@ class Store:
     layout: layout.Run
 
     @classmethod
-    def open(cls, folder: str | PathLike[str], filesystem: fs.FileSystem | None = None) -> Self:
-        if filesystem is None:
+    def open(cls, folder: str | PathLike[str], opener: layout.Opener | None = None) -> Self:
+        if opener is None:
             if "://" in str(folder):
-                raise InputError(f"{folder} is not a local folder: copy the run to this machine first.")
-            filesystem, folder = fs.LocalFileSystem(), Path(folder).expanduser().absolute()
-        return cls(layout.Run.open(str(folder), filesystem.open_input_file))
+                raise InputError(f"{folder} is not a local folder: give open_run an opener for it.")
+            opener, folder = fs.LocalFileSystem().open_input_file, Path(folder).expanduser().absolute()
+        return cls(layout.Run.open(str(folder), opener))
 
     @property
     def partitions(self) -> range:

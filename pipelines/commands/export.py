@@ -2,9 +2,9 @@
 
 import argparse
 
-import clintemp
 from clintemp import InputError
 from pipelines.commands.options import iso_date
+from pipelines.commands.runs import open_run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def main(args: argparse.Namespace) -> None:
 
     if args.nlp_date and args.form != "omop":
         raise InputError("Only omop has an nlp_date: leave out --nlp-date.")
-    run = clintemp.open_run(args.run)
+    run = open_run(args.run)
     counts = (
         export_omop(run, args.output, args.nlp_date) if args.form == "omop" else export_meds(run, args.output)
     )

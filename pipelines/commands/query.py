@@ -5,10 +5,10 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
-import clintemp
 from clintemp import InputError
 from clintemp.query.criterion import Criterion
 from pipelines.commands.options import iso_date
+from pipelines.commands.runs import open_run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +45,7 @@ def main(args: argparse.Namespace) -> None:
             raise InputError("--output takes a local file whose name ends in .csv or .parquet.")
         if Path(args.output).exists() and not args.overwrite:
             raise InputError(f"{args.output} exists: give another --output, or --overwrite.")
-    run = clintemp.open_run(args.run)
+    run = open_run(args.run)
 
     from clintemp.query.index_dates import read_index_dates
     from clintemp.query.report import print_answer, write_answer

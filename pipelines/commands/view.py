@@ -2,7 +2,7 @@
 
 import argparse
 
-import clintemp
+from pipelines.commands.runs import open_run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,4 +13,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> None:
     from clintemp.output.terminal import print_timeline
 
-    print_timeline(clintemp.open_run(args.folder).timeline(args.patient))
+    print_timeline(open_run(args.folder).timeline(args.patient))
