@@ -30,3 +30,8 @@ class AnnotatedNote:
 
     def __repr__(self) -> str:
         return f"<AnnotatedNote: {len(self.events)} events, {len(self.times)} times, {len(self.links)} links>"
+
+    def _repr_html_(self) -> str:
+        from clintemp.view.note import render_note
+
+        return render_note(self)

@@ -43,6 +43,11 @@ class Timeline:
     def __repr__(self) -> str:
         return f"<Timeline of {len(self.entries)} entries from {len(self.notes)} notes>"
 
+    def _repr_html_(self) -> str:
+        from clintemp.view.page import render_frame
+
+        return render_frame(self)
+
     def entry(self, entry: Entry | str) -> Entry:
         """The row with this `entry_id`."""
         found = self._by_id.get(entry if isinstance(entry, str) else entry["entry_id"])
