@@ -20,9 +20,11 @@ def read_index_dates(
         patient, written = cells["patient_id"], cells["index_date"]
         try:
             day = reader.read(written)
+            # A year or a month alone is read as no date.
+            unreal = day is None and any(map(str.isdigit, written))
         except ValueError:
-            day = None
-        if day is None and any(map(str.isdigit, written)):
+            day, unreal = None, True
+        if unreal:
             faults.append(f"line {line}: its date names no real day. Write it as YYYY-MM-DD.")
         elif day and not patient:
             faults.append(f"line {line}: it has no patient_id. Fill that in, or remove the row.")
