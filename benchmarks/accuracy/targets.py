@@ -53,9 +53,12 @@ def _scores(annotator: Annotator, notes: Sequence[LabelledNote]) -> Scores:
     return score(notes, from_text(annotator, notes))
 
 
-def people_labelled(annotator: Annotator, corpora: Path) -> Iterator[Row]:
+def people_labelled(annotator: Annotator, corpora: Path, split: str) -> Iterator[Row]:
     e3c = read_corpora(sorted(folder for folder in (corpora / "e3c").iterdir() if folder.is_dir()))
-    yield from _rows(f"E3C, {len(e3c)} documents", _scores(annotator, e3c), _E3C_TARGETS)
+    # The first half by name taught the labellers E3C's conventions, and its errors were read.
+    ordered, half = sorted(e3c, key=lambda one: one.note.note_id), len(e3c) // 2
+    chosen = ordered[half:] if split == "test" else ordered[:half]
+    yield from _rows(f"E3C, {len(chosen)} {split} documents", _scores(annotator, chosen), _E3C_TARGETS)
     for phase, links in outside.e3c_event_links(annotator, e3c).items():
         name, target = f"E3C, trained on it, {outside.FOLDS} folds", 0.25 if phase == "raw text" else None
         yield _row(name, f"Event-event links F1, {phase}", links.reference, links.f1, target)
@@ -98,11 +101,11 @@ def agreement(notes: Sequence[LabelledNote]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", metavar="DIR", help="default: the shipped model")
-    parser.add_argument("--split", choices=("dev", "test"), default="test", help="of our own notes")
+    parser.add_argument("--split", choices=("dev", "test"), default="test", help="of our notes and of E3C's")
     args = parser.parse_args()
     annotator, notes = clintemp.load(args.model), read_corpora([DATA / "labels"])
     with threadpool_limits(1):
-        outside_table = markdown_table(_HEADER, people_labelled(annotator, corpora_folder()))
+        outside_table = markdown_table(_HEADER, people_labelled(annotator, corpora_folder(), args.split))
     print(f"## People-labelled sets\n\n{outside_table}\n")
     print(
         f"## Model-labelled sets\n\n{markdown_table(_HEADER, model_labelled(annotator, notes, args.split))}\n"

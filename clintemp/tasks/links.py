@@ -4,7 +4,8 @@ import numpy as np
 
 from clintemp.arrays import Array, run_starts
 from clintemp.batch import Batch
-from clintemp.features.links import LINK_FEATURES, Nodes, Pairs, event_pairs, time_pairs
+from clintemp.features.links import LINK_FEATURES
+from clintemp.features.pairs import Nodes, Pairs, event_pairs, time_pairs
 from clintemp.labels import Relation
 from clintemp.mentions import Events, Links, Times
 from clintemp.models.model import Model

@@ -9,7 +9,7 @@ import numpy as np
 
 from clintemp.arrays import Array, ranges, run_starts
 from clintemp.batch import Batch
-from clintemp.features.links import Pairs
+from clintemp.features.pairs import Pairs
 from clintemp.labels import EVENT_ATTRIBUTES, Direction, Relation, TimeClass
 from clintemp.mentions import Events, Spans
 from clintemp.tasks.links import NO_LINK, link_label, oriented

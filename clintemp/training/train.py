@@ -13,8 +13,9 @@ from clintemp.arrays import Array, run_starts, shift
 from clintemp.concepts.vocabulary import Vocabulary
 from clintemp.features.agreement import AGREEMENT_FEATURES
 from clintemp.features.blocks import Features
-from clintemp.features.links import LINK_FEATURES, Nodes
+from clintemp.features.links import LINK_FEATURES
 from clintemp.features.mentions import MENTION_FEATURES, InBatch
+from clintemp.features.pairs import Nodes
 from clintemp.features.placement import PLACEMENT_FEATURES, Placing
 from clintemp.features.tokens import SPAN_FEATURES
 from clintemp.hashing import code
