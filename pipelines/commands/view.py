@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    timeline = clintemp.open_run(args.folder).timeline(args.patient)
+    timeline = open_run(args.folder).timeline(args.patient)
     if args.output:
         from clintemp.view.page import write_page
 
