@@ -1,6 +1,7 @@
 """The `clintemp` command."""
 
 import argparse
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -33,7 +34,13 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _is_of_use(record: logging.LogRecord) -> bool:
+    """Without the gcp extra, importing Beam warns of BigQuery's client, which no command needs."""
+    return not str(record.msg).startswith("apitools not found")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    logging.getLogger().addFilter(_is_of_use)
     parser = build_parser()
     args, unknown = parser.parse_known_args(argv)
     if hasattr(args, "passed_on"):
