@@ -13,8 +13,7 @@ from clintemp.errors import InputError
 from clintemp.query.candidates import Search
 from clintemp.query.concepts import Resolver
 from clintemp.query.criterion import Criterion
-from clintemp.query.database import select
-from clintemp.query.evidence import MENTIONS, PLACE, excerpts, stored_mentions
+from clintemp.query.evidence import MENTIONS, PLACE, best_dated, excerpts, is_wanted, stored_mentions
 from clintemp.query.store import Store
 from clintemp.query.verdicts import VERDICTS, judge
 
@@ -68,19 +67,11 @@ class Answer:
         return rows.drop_columns("position")
 
     def _evidence(self, partition: int, wanted: pa.Table) -> pa.Table:
-        """For each entry, the mention that best dates the end that the criterion is about."""
-        held = wanted.select(["patient_id", "position"]).join(
-            self._mentions, ["patient_id", "position"], join_type="inner"
-        )
+        """A mention for each of the `wanted` entries."""
+        held = self._mentions.filter(is_wanted(self._mentions, wanted))
         stored = wanted.filter(pc.invert(pc.is_in(wanted["patient_id"], held["patient_id"])))
-        end = "start" if self.criterion.ended_ago is None else "end"
-        best = select(
-            f"""SELECT DISTINCT ON (patient_id) * FROM (FROM held UNION ALL BY NAME FROM stored)
-            ORDER BY {end}_latest - {end}_earliest, {end}_latest, note_date, note_id, sentence_start_char""",
-            held=held,
-            stored=stored_mentions(self.store, partition, stored),
-        )
-        return self._with_sentences(partition, best)
+        mentions = pa.concat_tables([held, stored_mentions(self.store, partition, stored)])
+        return self._with_sentences(partition, best_dated(mentions, self.criterion.end_in_question))
 
     def _with_sentences(self, partition: int, mentions: pa.Table) -> pa.Table:
         sentences = pa.nulls(len(mentions), pa.string())

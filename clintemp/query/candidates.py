@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.output.schemas import EVENTS, NOTES, TIMELINE, TIMES
-from clintemp.output.tables import Annotations
 from clintemp.query.concepts import NAMING, Sought
 from clintemp.query.criterion import Criterion
 from clintemp.query.evidence import BOUNDS, MENTIONS, mentions_of
@@ -86,25 +85,29 @@ class Search:
         """The rows of a concept. A row group that has none costs two dictionary columns."""
         columns = ["patient_id", *columns]
         schema = pa.schema(map((EVENTS if table == "events" else TIMELINE).field, columns))
-        rest = [name for name in columns if name != "concept"]
+        rest = [name for name in columns if name not in NAMING]
         coded = [*NAMING, *(field.name for field in schema if field.type == pa.string())]
         found = [schema.empty_table()]
         with self.store.parquet(table, partition, coded) as parquet:
             for group in range(parquet.num_row_groups):
                 names = parquet.read_row_group(group, NAMING, use_threads=False)
-                hits = np.flatnonzero((sought or self.sought).among(names))
+                hits = (sought or self.sought).among(names)
                 if len(hits):
                     rows = parquet.read_row_group(group, rest, use_threads=False)
-                    rows = rows.append_column("concept", names["concept"]).select(columns)
+                    rows = pa.table([*names.columns, *rows.columns], [*NAMING, *rest]).select(columns)
                     found.append(rows.take(hits).cast(schema))
         return pa.concat_tables(found).combine_chunks().filter(where)
 
+    def _split(self, timeline: pa.Table) -> tuple[pa.Table, pa.Table]:
+        """The entries of the concept, and those of the index."""
+        return timeline.take(self.sought.among(timeline)), timeline.take(self.anchor.among(timeline))
+
     def _stored(self, partition: int, changed: pa.Array) -> tuple[pa.Table, ...]:
-        columns, kept = ENTRIES.names[1:-1], ~pc.field("patient_id").isin(changed)
-        entries = _as_entries(self._scan("timeline", partition, columns, kept))
-        anchors, steps = ENTRIES.empty_table(), STEPS.empty_table()
-        if self.anchor.names and len(entries):
-            anchors = _as_entries(self._scan("timeline", partition, columns, kept, self.anchor))
+        columns, kept = [*ENTRIES.names[1:-1], "broader"], ~pc.field("patient_id").isin(changed)
+        either = Sought(self.sought.names + self.anchor.names)
+        entries, anchors = self._split(self._scan("timeline", partition, columns, kept, either))
+        entries, anchors, steps = _as_entries(entries), _as_entries(anchors), STEPS.empty_table()
+        if len(anchors):
             both = sorted({*entries["patient_id"].to_pylist()} & {*anchors["patient_id"].to_pylist()})
             stated = self.store.patients("precedence", partition, both)
             ordered = sorted(stated["patient_id"].unique().to_pylist())
@@ -114,7 +117,8 @@ class Search:
 
     def _rebuilt(self, partition: int, changed: pa.Array) -> tuple[pa.Table, ...]:
         """From the earlier notes alone, for the patients whose earlier notes mention the concept."""
-        # Imported here so that other queries do not pay for SciPy.
+        # Imported here so that other queries do not pay for the annotator's libraries.
+        from clintemp.output.tables import Annotations
         from clintemp.timeline.build import build_timelines
 
         known = _known(self.criterion.as_of)
@@ -127,9 +131,7 @@ class Search:
         # A link of a later note finds neither of its events, and is passed over.
         links = self.store.patients("links", partition, patients)
         built = build_timelines(Annotations(NOTES.empty_table(), events, TIMES.empty_table(), links))
-        entries, anchors = (
-            built.timeline.filter(each.among(built.timeline)) for each in (self.sought, self.anchor)
-        )
+        entries, anchors = self._split(built.timeline)
         steps = _steps(built.precedence, built.timeline) if len(anchors) else STEPS.empty_table()
         return _as_entries(entries), _as_entries(anchors), steps, mentions_of(entries, built.events)
 

@@ -1,6 +1,6 @@
 """From what a user calls a concept to the rows that are of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -25,20 +25,33 @@ class Sought:
 
     names: tuple[str, ...]
 
+    @cached_property
+    def _pattern(self) -> pc.MatchSubstringOptions:
+        spelt = "|".join("".join(rf"\x{{{ord(letter):x}}}" for letter in name) for name in self.names)
+        return pc.MatchSubstringOptions(rf"(?:^|\|)(?:{spelt})(?:\||$)")
+
     def among(self, rows: pa.Table) -> Array:
-        """True at each row that is of one. Only distinct values are compared, in any letter case."""
-        escaped = ("".join(rf"\x{{{ord(letter):x}}}" for letter in name) for name in self.names)
-        pattern = rf"(?i)(?:^|\|)(?:{'|'.join(escaped)})(?:\||$)"
+        """The numbers of the rows that are of one. Only distinct values are compared."""
         found = np.zeros(len(rows), dtype=bool)
-        for name in NAMING if self.names else ():
-            start = 0
-            for chunk in pc.dictionary_encode(rows[name]).chunks:
-                fits = pc.match_substring_regex(chunk.dictionary, pattern)
-                if fits.true_count:
-                    hits = fits.take(chunk.indices).fill_null(False)
-                    found[start : start + len(chunk)] |= hits.to_numpy(zero_copy_only=False)
-                start += len(chunk)
-        return found
+        if len(rows) and self.names:
+            concept, broader = (_coded(rows[name]) for name in NAMING)
+            for name in self.names:
+                _mark(found, concept, pc.equal(concept.dictionary, pa.scalar(name, pa.string())))
+            _mark(found, broader, pc.match_substring_regex(broader.dictionary, options=self._pattern))
+        return np.flatnonzero(found)
+
+
+def _coded(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return whole if isinstance(whole, pa.DictionaryArray) else whole.dictionary_encode()
+
+
+def _mark(found: Array, column: pa.DictionaryArray, fits: pa.Array) -> None:
+    codes = pc.indices_nonzero(fits).cast(pa.int32())
+    if len(codes):
+        # A comparison is several times quicker than a gather.
+        hits = pc.equal(column.indices, codes[0]) if len(codes) == 1 else fits.take(column.indices)
+        found[pc.indices_nonzero(hits).to_numpy()] = True
 
 
 class Resolver:
@@ -55,28 +68,39 @@ class Resolver:
         listed = self._vocabulary.look_up(term) if term else []
         names = {concept.concept for concept in listed}
         if len(names) > 1 and any((concept.code or "").lower() != term.lower() for concept in listed):
-            if self._lacks_site_terms and term in self._in_run.get(term.lower(), ()):
+            if self._lacks_site_terms and term in self._named([term]):
                 return {term}
             raise InputError(f'"{term}" can mean {" or ".join(sorted(names))}: name the one that you want.')
         if self._lacks_site_terms or not names:
-            names |= self._in_run.get(term.lower(), set())
+            # A site may spell a shipped concept with other capitals.
+            names |= self._named([term, *names]) or self._with_code(term)
         if not names:
             raise self._unknown(term)
         return names
 
+    def _named(self, names: Iterable[str]) -> set[str]:
+        return set(self._names_in_run.filter(_is_any(self._names_in_run, names)).to_pylist())
+
     @cached_property
-    def _in_run(self) -> dict[str, set[str]]:
-        """The concepts of the timeline, by their names and codes in lower case."""
-        found: dict[str, set[str]] = {}
-        columns = [*NAMING, "code"]
-        for partition in self._store.partitions:
-            distinct = self._store.read("timeline", partition, columns).group_by(columns).aggregate([])
-            for concept, broader, code in zip(*(distinct[name].to_pylist() for name in columns), strict=True):
-                for name in (concept, *(broader.split("|") if broader else ())):
-                    found.setdefault(name.lower(), set()).add(name)
-                if code:
-                    found.setdefault(code.lower(), set()).add(concept)
+    def _names_in_run(self) -> pa.Array:
+        found = [pa.array([], pa.string())]
+        for rows in self._timelines(NAMING):
+            names = [chunk.dictionary for column in rows.columns for chunk in column.chunks]
+            found.append(pc.split_pattern(pa.chunked_array(names, pa.string()).unique(), "|").flatten())
+        return pa.chunked_array(found).unique()
+
+    def _with_code(self, code: str) -> set[str]:
+        found = set()
+        for rows in self._timelines(["concept", "code"]):
+            for batch in rows.to_batches():
+                hits = _is_any(batch["code"].dictionary, [code]).take(batch["code"].indices)
+                found.update(batch["concept"].filter(hits).unique().to_pylist())
         return found
+
+    def _timelines(self, columns: list[str]) -> Iterator[pa.Table]:
+        for partition in self._store.partitions:
+            with self._store.parquet("timeline", partition, columns) as parquet:
+                yield parquet.read(columns)
 
     def _unknown(self, term: str) -> InputError:
         # The run's own phrases are note text, so they are never suggested.
@@ -86,3 +110,8 @@ class Resolver:
         if self._lacks_site_terms:
             mends.append("give the run's --vocabulary for a site's synonyms and unused terms")
         return InputError(f'"{term}" is in neither the vocabulary nor the run: {", or ".join(mends)}.')
+
+
+def _is_any(values: pa.Array, wanted: Iterable[str]) -> pa.Array:
+    """In any letter case."""
+    return pc.is_in(pc.utf8_lower(values), pc.utf8_lower(pa.array(wanted, pa.string())))

@@ -85,6 +85,10 @@ class Criterion:
         return self.limits != Limits()
 
     @property
+    def end_in_question(self) -> str:
+        return "start" if self.ended_ago is None else "end"
+
+    @property
     def limits(self) -> Limits:
         """What some entry must meet."""
         if self.ongoing_for is not None:

@@ -23,9 +23,24 @@ def stored_mentions(store: Store, partition: int, wanted: pa.Table) -> pa.Table:
     """Of one entry for each of some patients, given by patient_id and position."""
     patients = sorted(wanted["patient_id"].to_pylist())
     entries = store.patients("timeline", partition, patients, ["patient_id", "position", "entry_id"])
-    position = wanted["position"].take(pc.index_in(entries["patient_id"], wanted["patient_id"]))
     events = store.patients("events", partition, patients, ["patient_id", "entry_id", *PLACE, *BOUNDS])
-    return mentions_of(entries.filter(pc.equal(entries["position"], position)), events)
+    return mentions_of(entries.filter(is_wanted(entries, wanted)), events)
+
+
+def is_wanted(rows: pa.Table, wanted: pa.Table) -> pa.ChunkedArray:
+    """Whether each row has the position that is wanted for its patient."""
+    return pc.equal(
+        rows["position"], wanted["position"].take(pc.index_in(rows["patient_id"], wanted["patient_id"]))
+    )
+
+
+def best_dated(mentions: pa.Table, end: str) -> pa.Table:
+    """Each patient's mention with the narrowest bounds on the "start" or the "end", and then the first."""
+    latest = f"{end}_latest"
+    mentions = mentions.append_column("width", pc.days_between(mentions[f"{end}_earliest"], mentions[latest]))
+    order = ("width", latest, "note_date", "note_id", "sentence_start_char")
+    mentions = mentions.sort_by([(name, "ascending") for name in order])
+    return mentions.take(pc.index_in(mentions["patient_id"].unique(), mentions["patient_id"]))
 
 
 def note_keys(rows: pa.Table) -> pa.ChunkedArray:

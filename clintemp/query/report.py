@@ -15,7 +15,7 @@ _SHOWN = 20
 
 
 def print_answer(answer: Answer) -> None:
-    end = "start" if answer.criterion.ended_ago is None else "end"
+    end = answer.criterion.end_in_question
     headings = ("patient", "verdict", "concept", end, "note", "sentence")
     table = Table(*(Column(heading, overflow="fold") for heading in headings), box=None)
     for row in answer.table(_SHOWN).to_pylist():

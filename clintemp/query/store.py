@@ -14,6 +14,7 @@ from pyarrow import fs
 
 from clintemp.errors import InputError
 from clintemp.output import layout
+from clintemp.output.layout import Opener
 from clintemp.output.schemas import TABLES
 
 
@@ -22,7 +23,7 @@ class Store:
     layout: layout.Run
 
     @classmethod
-    def open(cls, folder: str | PathLike[str], opener: layout.Opener | None = None) -> Self:
+    def open(cls, folder: str | PathLike[str], opener: Opener | None = None) -> Self:
         if opener is None:
             if "://" in str(folder):
                 raise InputError(f"{folder} is not a local folder: give open_run an opener for it.")
@@ -46,7 +47,7 @@ class Store:
         path = self.layout.file(table, partition)
         try:
             with self.layout.opener(path) as file:
-                yield pq.ParquetFile(file, read_dictionary=coded)
+                yield pq.ParquetFile(file, read_dictionary=coded, pre_buffer=False)
         except (OSError, pa.ArrowInvalid):
             raise InputError(f"{path} can't be read: restore it, or run again with --overwrite.") from None
 

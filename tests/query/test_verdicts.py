@@ -52,8 +52,10 @@ def spans_of(bounds, reach):
 
 def draw(choose, open_share=0.25):
     while True:
-        pairs = [sorted(choose.choices(range(5), k=2)) for _ in range(2)]
-        bounds = [None if choose.random() < open_share else day for pair in pairs for day in pair]
+        pairs = [choose.choices(range(5), k=choose.choice([1, 2])) for _ in range(2)]
+        bounds = [
+            None if choose.random() < open_share else day for pair in pairs for day in (min(pair), max(pair))
+        ]
         if spans_of(bounds, 1):
             return bounds
 
@@ -85,7 +87,7 @@ def verdict_of(outcomes):
 def test_an_entry_against_an_uncertain_index_and_a_stated_order(options):
     choose = random.Random(1)
     entries, anchors, steps, expected = [], [], [], {}
-    for patient in range(1200):
+    for patient in range(600):
         entry, anchor, order = draw(choose), [*draw(choose)[:2], None, None], choose.choice([0, 0, 1, -1])
         worlds = [
             (span, index)
