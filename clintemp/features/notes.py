@@ -23,6 +23,8 @@ _TYPES = [
     )
 ]
 
+VISIT_NOTE = 3
+"""The class of a note whose headings are those of one visit."""
 _DISCHARGE = [Section.HOSPITAL_COURSE, Section.DISCHARGE_DIAGNOSIS, Section.DISCHARGE_MEDICATIONS]
 _VISIT = [Section.PRESENT_ILLNESS, Section.CHIEF_COMPLAINT, Section.EXAM, Section.PAST_HISTORY, Section.PLAN]
 
@@ -50,7 +52,7 @@ def note_class(batch: Batch) -> Array:
             has[:, [Section.PROCEDURE, Section.FINDINGS, Section.INDICATION]].any(axis=1),
             has[:, 1:].any(axis=1),
         ]
-        batch.memo["note_class"] = np.select(tests, [1, 2, 3, 4, 5], 0)
+        batch.memo["note_class"] = np.select(tests, [1, 2, VISIT_NOTE, 4, 5], 0)
     return batch.memo["note_class"]
 
 

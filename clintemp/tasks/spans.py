@@ -19,7 +19,7 @@ from clintemp.times.resolve import resolve_times
 from clintemp.times.spans import CharSpans, mend_time_spans
 
 OUTSIDE, BEGIN, INSIDE = range(3)
-EVENT_THRESHOLD = 0.42
+EVENT_THRESHOLD = 0.47
 """Under a half, as the best F1 is: chosen on the dev notes."""
 _SURE_OF_DIRECTION = 0.7
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from clintemp.labels import Direction
-from clintemp.times.expressions import Amount, Calendar, Decade, Period, Range, Unit, Weekday
+from clintemp.times.expressions import Amount, Calendar, Decade, Period, Range, Unit, Weekday, iso_duration
 
 _CENTURY_PIVOT = date(2039, 1, 1)
 """Stands in for the note's date to choose a century when there is none, since nothing may depend on today."""
@@ -30,6 +30,11 @@ class Placed:
     approximate: bool = False
     invalid: bool = False
     redacted: bool = False
+
+    @property
+    def day(self) -> date | None:
+        """The day, if it is known exactly."""
+        return self.earliest if self.earliest == self.latest else None
 
 
 UNKNOWN = Placed()
@@ -156,7 +161,8 @@ def place_weekday(written: Weekday, today: date, direction: Direction) -> Placed
     if written.step is None and direction == Direction.UNSURE:
         return UNKNOWN
     back = (today.weekday() - written.day) % 7
-    if written.step == 1 or (written.step != -1 and direction == Direction.FUTURE):
+    this_week = written.step == 0 and written.day > today.weekday() and direction != Direction.PAST
+    if written.step == 1 or this_week or (written.step != -1 and direction == Direction.FUTURE):
         first = last = today + timedelta(7 - back)
         # On a Monday, "next Friday" is this week's to some people and the following week's to others.
         if written.step == 1 and written.day > today.weekday():
@@ -204,3 +210,17 @@ def place_offset(amount: Amount, sign: int, earliest: date, latest: date) -> Pla
         return placed
     middle = earliest + timedelta(sign * round(amount.low * unit.value))
     return replace(placed, value=middle.isoformat()[: {Unit.WEEK: 10, Unit.MONTH: 7}.get(unit, 4)])
+
+
+def length(amount: Amount) -> Placed:
+    exact = amount.low == amount.high
+    unit = amount.unit
+    if amount.vague:
+        value = iso_duration(0, unit).replace("0", "X")
+    else:
+        value = iso_duration(amount.low if exact else (amount.low + amount.high) / 2, unit)
+    slack = 0.5 if exact and unit.value > Unit.DAY.value else 0
+    low, high = max(amount.low - slack, 0) * unit.value, (amount.high + slack) * unit.value
+    shortest = math.ceil(low) if unit.value >= 1 else math.floor(low)
+    longest = max(shortest, math.floor(high) if unit.value >= 1 else math.ceil(high))
+    return Placed(value, min_days=shortest, max_days=longest, approximate=not exact)

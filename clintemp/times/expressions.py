@@ -140,3 +140,9 @@ Expression = (
     | Reference
     | Redacted
 )
+
+
+def iso_duration(count: float, unit: Unit) -> str:
+    if unit == Unit.DECADE:
+        return f"P{count * 10:g}Y"
+    return f"P{'T' if unit.value < 1 else ''}{count:g}{unit.name[0]}"

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 from clintemp.times import patterns as p
 from clintemp.times.expressions import (
@@ -21,6 +22,7 @@ from clintemp.times.expressions import (
     Then,
     Unit,
     Weekday,
+    iso_duration,
 )
 
 MAX_CHARACTERS = 80
@@ -75,14 +77,15 @@ _AMOUNT = re.compile(
     rf"(?:(?P<low>{_COUNT})(?P<half>[- ]and[- ]a[- ]half|[- ]1/2)?(?:[- ]{p.UNIT}(?= (?:to|or) ))?"
     rf"(?:(?: ?[-–] ?|[- ](?:to|or)[- ])(?P<high>{p.NUMBER}))?\+?[- ]?(?:more |additional |consecutive |further )?)?"
     rf"(?P<unit>{p.UNIT})(?P<and_half> and a half)?(?:'s?|s')?(?:[- ](?:time|period|long|course|duration|or so))?"
-    r"(?:[- ](?P<tail>ago|back|prior|earlier|before|previously|pta|later|after|afterwards?|post|from now|from today"
+    r"(?:[- ](?P<tail>ago|back|prior|earlier|before|previous(?:ly)?|pta"
+    r"|later|after|afterwards?|post|from now|from today"
     r"|following|postop\w*|post-op\w*|thereafter))?"
 )
 _BRITISH = re.compile(r"(\d\d?)(?:-(\d\d?))?/(7|12|24|52)( ago)?")
 _TAILS = dict.fromkeys(("ago", "back"), (-1, Anchor.NOTE)) | dict.fromkeys(
     ("from now", "from today"), (1, Anchor.NOTE)
 )
-_TAILS |= dict.fromkeys(("prior", "earlier", "before", "previously"), (-1, Anchor.STORY))
+_TAILS |= dict.fromkeys(("prior", "earlier", "before", "previous", "previously"), (-1, Anchor.STORY))
 _TAILS |= {"pta": (-1, Anchor.ADMISSION)}
 
 _POSTOP = r"post[- ]?(?:op\w*|surg\w*|procedur\w*)"
@@ -105,7 +108,7 @@ _FIXED: list[tuple[re.Pattern[str], Expression]] = [
         (rf"(?:earlier |later |early )?(?:today(?:'s)?|tonight|this {p.PART_OF_DAY})", Period(Unit.DAY, 0)),
         (r"yesterday(?:'s)?|yest|last evening", Period(Unit.DAY, -1)),
         (r"last night|overnight|o/n", Period(Unit.DAY, -1, overnight=True)),
-        (r"that (?:time|point|visit|stage)|same time", Then()),
+        (r"that (?:time|point|visit|stage)|same time|then", Then()),
         (r"tomorrow|tmrw|tmr", Period(Unit.DAY, 1)),
         (r"day before yesterday", Period(Unit.DAY, -2)),
         (r"day after tomorrow", Period(Unit.DAY, 2)),
@@ -117,7 +120,7 @@ _FIXED: list[tuple[re.Pattern[str], Expression]] = [
         (rf"(?:previous|prior) {_DAY_WORD}|{_DAY_WORD} (?:before|prior)", Period(Unit.DAY, -1, Anchor.STORY)),
         (
             r"(?:right )?now|current(?:ly)?|present(?:ly| time)?"
-            r"|this (?:time|point(?: (?:in|of) time)?|stage|moment)|moment",
+            r"|this (?:time|point(?: (?:in|of) time)?|stage|moment|juncture)|moment|so far|current time",
             Reference("PRESENT_REF"),
         ),
         (
@@ -139,12 +142,6 @@ _EVERY = re.compile(
 _TIMES_PER = re.compile(
     r"(?P<count>once|twice|\d{1,2} ?(?:times|x))[ /-]?(?:a |per |each )?(?P<unit>da(?:il)?y|week|month|year)(?:ly)?"
 )
-
-
-def iso_duration(count: float, unit: Unit) -> str:
-    if unit == Unit.DECADE:
-        return f"P{count * 10:g}Y"
-    return f"P{'T' if unit.value < 1 else ''}{count:g}{unit.name[0]}"
 
 
 def _in_digits(match: re.Match[str]) -> str:
@@ -175,9 +172,8 @@ def parse_time(text: str, day_first: bool = False, is_length: bool = False) -> E
         and bare.endswith(("week", "month", "year"))
     ):
         return _amount(bare)
-    for candidate in dict.fromkeys(
-        (bare, _WEEKDAY_PART.sub("", _CLOCK_PART.sub("", bare)), bare.rstrip("."))
-    ):
+    dayless = (_CLOCK_PART.sub("", bare, count=count) for count in (1, 0))
+    for candidate in chain([bare], (_WEEKDAY_PART.sub("", one) for one in dayless), [bare.rstrip(".")]):
         if found := _read(candidate, day_first):
             return found
     return Redacted() if _REDACTED.search(written) else None

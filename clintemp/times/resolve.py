@@ -5,10 +5,13 @@ from itertools import groupby
 
 import numpy as np
 
-from clintemp.arrays import Array, to_days
+from clintemp.arrays import Array, to_date, to_days
 from clintemp.batch import Batch
+from clintemp.features.notes import VISIT_NOTE, note_class
+from clintemp.labels import AdmissionSource
 from clintemp.mentions import TimeValues
 from clintemp.times.calendar import Placed
+from clintemp.times.meaning import read_time
 from clintemp.times.spans import CharSpans
 from clintemp.times.story import Story, Written
 
@@ -27,11 +30,12 @@ def resolve_times(
         tokens.start[batch.sentence_first[first]],
         tokens.end[batch.sentence_last[first]],
     )
-    spans = map(Written._make, zip(*(column.tolist() for column in columns), strict=True))
+    texts = (tokens.texts[note] for note in found.note.tolist())
+    spans = map(Written._make, zip(*(column.tolist() for column in columns), texts, strict=True))
     results = []
     for note, of_note in groupby(spans, key=lambda span: span.note):
-        story = Story.of(batch, note, day_first)
-        results += [story.read(span) for span in of_note]
+        story = _story(batch, note)
+        results += [read_time(span, story, day_first) for span in of_note]
     values: dict = {
         field.name: [getattr(placed, field.name) for _, placed in results] for field in fields(Placed)
     }
@@ -41,3 +45,11 @@ def resolve_times(
         elif name != "value":
             values[name] = np.array(column, dtype=float if name.endswith("days") else bool)
     return np.array([time_class for time_class, _ in results], dtype=np.int64), TimeValues(**values)
+
+
+def _story(batch: Batch, note: int) -> Story:
+    dates = batch.dates
+    today = to_date(dates.note[note])
+    if dates.admission_source[note] == AdmissionSource.VISIT:
+        return Story(today, None, None, is_visit=note_class(batch)[note] == VISIT_NOTE)
+    return Story(today, to_date(dates.admission[note]), to_date(dates.discharge[note]), is_visit=False)
