@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: demo test lint model constraints
+.PHONY: demo test lint model docs constraints
 
 demo: $(INSTALLED)
 	$(BIN)/clintemp run examples/notes.csv --output build/demo --overwrite
@@ -11,6 +11,22 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q
+
+# Needs Linux, Go and iproute2: see docs/runners.md. The tests have no network but loopback.
+CLUSTER ?= $(HOME)/.cache/clintemp/cluster
+.PHONY: test-cluster
+test-cluster:
+	$(PYTHON) tests/cluster/install.py $(CLUSTER)
+	cd $(CLUSTER)/source && CLINTEMP_CLUSTER=$(CLUSTER) unshare --map-root-user --net \
+	  sh -c 'ip link set lo up && $(CLUSTER)/tests/bin/python -m pytest -q tests/cluster'
+
+# These two need Chromium on the PATH.
+.PHONY: test-browser picture
+test-browser: $(INSTALLED)
+	$(BIN)/pytest -q tests/browser
+
+picture: demo
+	$(BIN)/python -m tests.browser.picture build/demo docs/timeline.png
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -20,6 +36,20 @@ lint: $(INSTALLED)
 # Needs the outside corpora and spaCy's en_core_web_sm: see docs/training.md.
 model: $(INSTALLED)
 	$(BIN)/python -m clintemp.training.rebuild data/labels
+
+docs: $(INSTALLED)
+	$(BIN)/python -m clintemp.output.describe > docs/tables.md
+
+# Need the outside corpora, spaCy's en_core_web_sm, Java 17 and Maven: see docs/performance.md.
+.PHONY: bench bench-scale bench-docs
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.speed $(PARTS)
+
+bench-scale: $(INSTALLED)
+	$(BIN)/python -m benchmarks.speed scale
+
+bench-docs: $(INSTALLED)
+	$(BIN)/python -m benchmarks.speed --docs
 
 constraints: $(INSTALLED)
 	(echo "# The versions that the tests ran with. Written by: make constraints"; \

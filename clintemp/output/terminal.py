@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 KIND_STYLES = {"problem": "red", "test": "blue", "treatment": "green", "other": "magenta"}
 _TIME_STYLE = "yellow underline"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_NAME_WIDTH = 22
+_NAME_WIDTH = 24
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -56,18 +57,25 @@ def print_note(note: AnnotatedNote) -> None:
 
 def print_timeline(timeline: Timeline) -> None:
     """Padded lines, since a rich table takes seconds over thousands of rows."""
+    console = Console()
     entries = sorted(timeline.entries.to_pylist(), key=lambda entry: not is_dated(entry))
     starts = [describe_bounds(entry["start_earliest"], entry["start_latest"]) for entry in entries]
-    names = [name_of(entry) + " (!)" * entry["conflict"] for entry in entries]
     start_width = max(map(len, ["Began", *starts]))
-    name_width = min(_NAME_WIDTH, max(map(len, ["What", *names])))
-    out = Text.assemble(plain(f"Patient {timeline.patient_id}", "bold"), f": {summarise(timeline)}\n")
+    heading = f"{'Began':{start_width}}  {'Kind':10}"
+    room, indent = max(console.width - len(heading), _NAME_WIDTH), "\n" + " " * len(heading)
+    out = Text.assemble(plain(f"Patient {timeline.patient_id}", "bold"), f": {summarise(timeline)}")
+    out = Text("\n").join(out.wrap(console, console.width)).append("\n")
     if entries:
-        out.append(f"\n{'Began':{start_width}}  {'Kind':9}  {'What':{name_width}}  Course\n", "bold")
-    for entry, start, name in zip(entries, starts, names, strict=True):
-        end = describe_end(entry)
-        out.append(f"{start:{start_width}}  ").append(f"{entry['kind']:9}  ", KIND_STYLES[entry["kind"]])
-        out.append(plain(f"{name:{name_width}}  " if end else name)).append(end, "dim").append("\n")
+        out.append(f"\n{heading}{'What':{_NAME_WIDTH}}  Course\n", "bold")
+    for entry, start in zip(entries, starts, strict=True):
+        out.append(f"{start:{start_width}}  ").append(f"{entry['kind']:10}", KIND_STYLES[entry["kind"]])
+        lines = textwrap.wrap(_CONTROL.sub(" ", name_of(entry)) + " (!)" * entry["conflict"], room) or [""]
+        out.append(indent.join(lines))
+        if end := describe_end(entry):
+            gap = " " * max(_NAME_WIDTH + 2 - len(lines[-1]), 2)
+            fits = len(lines[-1] + gap + end) <= room
+            out.append(gap + end if fits else indent + end.rjust(room), "dim")
+        out.append("\n")
     if any(entry["conflict"] for entry in entries):
         out.append("\n(!) The notes disagree on its dates or its order.\n")
-    Console().print(out, soft_wrap=True, end="")
+    console.print(out, soft_wrap=True, end="")

@@ -1,6 +1,6 @@
 """What the page shows, as plain data for its script. Rows refer to each other by their place in a list."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import date
 from typing import Any
 
@@ -44,6 +44,7 @@ def content_of(timeline: Timeline) -> dict[str, Any]:
     entries = timeline.entries.to_pylist()
     entry_at = {entry["entry_id"]: at for at, entry in enumerate(entries)}
     drugs = is_drug(timeline.entries["concept"].combine_chunks())
+    examined = _examined(events)
     return {
         "patient": timeline.patient_id,
         "summary": summarise(timeline),
@@ -66,7 +67,7 @@ def content_of(timeline: Timeline) -> dict[str, Any]:
             for link in timeline.links.to_pylist()
         ],
         "entries": [
-            _entry(entry, drug, mentions[entry["entry_id"]])
+            _entry(entry, _lane(entry, drug, examined), mentions[entry["entry_id"]])
             for entry, drug in zip(entries, drugs, strict=True)
         ],
         "asides": [_aside(events[found[0]], found) for found in asides.values()],
@@ -91,20 +92,28 @@ def _time(time: Row) -> dict[str, Any]:
     return {"isTime": True, "text": time["text"], "at": (time["start_char"], time["end_char"]), "days": days}
 
 
-def _lane(entry: Row, drug: bool) -> str:
+def _examined(events: list[Row]) -> set[str]:
+    """The concepts that this patient's notes mostly mention in the examination or the vital signs."""
+    lead: Counter[str] = Counter()
+    for event in events:
+        lead[event["concept"]] += 1 if event["section"] in ("exam", "vitals") else -1
+    return set(+lead)
+
+
+def _lane(entry: Row, drug: bool, examined: set[str]) -> str:
     if entry["kind"] == "treatment":
         return "drug" if drug else "procedure"
-    names = {entry["concept"], *(entry["broader"] or "").split("|")}
+    concept, broader = entry["concept"], entry["broader"]
+    listed_as_routine = _ROUTINE & {concept, *(broader or "").split("|")}
     # A test that the vocabulary lacks is nearly always a finding of the examination: "S1", "strength".
-    if entry["kind"] == "test" and (names & _ROUTINE or entry["course"] == "unknown"):
-        return "measurement"
-    return entry["kind"]
+    routine = listed_as_routine or entry["course"] == "unknown" or (not broader and concept in examined)
+    return "measurement" if entry["kind"] == "test" and routine else entry["kind"]
 
 
-def _entry(entry: Row, drug: bool, mentions: list[int]) -> dict[str, Any]:
+def _entry(entry: Row, lane: str, mentions: list[int]) -> dict[str, Any]:
     return {
         "name": name_of(entry),
-        "lane": _lane(entry, drug),
+        "lane": lane,
         "course": entry["course"],
         "broader": (entry["broader"] or "").replace("|", ", "),
         "code": " ".join(filter(None, (entry["code_system"], entry["code"]))),

@@ -16,6 +16,7 @@ from clintemp.query.timeline import Timeline
 from clintemp.view.content import content_of
 
 _ASSETS = Path(__file__).with_name("assets")
+_STYLES = ("chart.css", "details.css", "page.css")
 _SCRIPTS = ("elements.js", "history.js", "chart.js", "rows.js", "details.js", "page.js")
 
 
@@ -24,7 +25,7 @@ def render_page(timeline: Timeline) -> str:
     content = json.dumps(content_of(timeline), default=date.isoformat, separators=(",", ":"))
     return Template(_asset("page.html")).substitute(
         allowed_scripts=" ".join(map(_hash_source, (library, script))),
-        style=_asset("page.css"),
+        style="\n".join(map(_asset, _STYLES)),
         # Without a "<", no text can end its element or open a comment.
         content=content.replace("<", r"\u003c"),
         library=library,

@@ -18,11 +18,12 @@ def summarise(timeline: Timeline) -> str:
 
 
 def stays_of(timeline: Timeline) -> list[tuple[date, date, bool]]:
-    """Each admission, its last known day, and whether that is a discharge. Clinic visits are no stays."""
+    """Each admission, its last known day, and whether that is a discharge. A day's visit is no stay."""
     stays: dict[date, tuple[bool, date]] = {}
     for note in timeline.notes.to_pylist():
         admitted, discharged = note["admission_date"], note["discharge_date"]
-        if note["status"] == "ok" and admitted and note["admission_source"] != "visit":
+        visit = note["admission_source"] == "visit" or admitted == discharged
+        if note["status"] == "ok" and admitted and not visit:
             end = bool(discharged), max(admitted, discharged or note["note_date"] or admitted)
             stays[admitted] = max(end, stays.get(admitted, end))
     return [(admitted, last, discharged) for admitted, (discharged, last) in sorted(stays.items())]

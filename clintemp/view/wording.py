@@ -35,6 +35,9 @@ def describe_bounds(earliest: date | None, latest: date | None) -> str:
 def describe_status(event: Row) -> str:
     if event["affirmed"]:
         return "affirmed"
+    # A drug in the allergy list is labelled hypothetical, which would read as harmless.
+    if (event["section"], event["kind"], event["polarity"]) == ("allergies", "treatment", "POS"):
+        return "in allergy list"
     return ", ".join(word for (key, value), word in _REASONS.items() if event[key] == value) or "planned"
 
 

@@ -3,19 +3,25 @@
 const ROW = 22;
 const AXIS_HEIGHT = 52;
 // In pixels: an open end's tail, the narrowest range drawn, and how near a click must be.
-const TAIL = 20, NARROWEST = 7, REACH = 12;
-const FIRST_DAY = dayOf("0001-01-01"), LAST_DAY = dayOf("9999-12-31");
+const TAIL = 20,
+  NARROWEST = 7,
+  REACH = 12;
+const FIRST_DAY = dayOf("0001-01-01"),
+  LAST_DAY = dayOf("9999-12-31");
 
 const chart = { range: [0, 1], rows: [], selected: null };
 
 // Plotly reads a number as local time, and a string as it stands.
-const stamp = (day) => new Date(Math.min(Math.max(day, FIRST_DAY), LAST_DAY) * DAY).toISOString().slice(0, -1);
-const dayOfStamp = (text) => Date.parse(text.replace(" ", "T") + "0000-01-01T00:00Z".slice(Math.min(text.length, 16))) / DAY;
-const daysPerPixel = () => (chart.range[1] - chart.range[0]) / byId("plot").clientWidth;
+const stamp = (day) =>
+  new Date(Math.min(Math.max(day, FIRST_DAY), LAST_DAY) * DAY).toISOString().slice(0, -1);
+// A notebook may load the page in a frame that has no size yet.
+const plotWidth = () => Math.max(byId("plot").clientWidth, 100);
+const daysPerPixel = () => (chart.range[1] - chart.range[0]) / plotWidth();
 
 function extentOf(days) {
   if (!days.length) return [0, 1];
-  const first = days.reduce((a, b) => Math.min(a, b)), last = days.reduce((a, b) => Math.max(a, b)) + 1;
+  const first = days.reduce((a, b) => Math.min(a, b)),
+    last = days.reduce((a, b) => Math.max(a, b)) + 1;
   const margin = Math.max((last - first) * 0.07, 4);
   return [first - margin, last + margin];
 }
@@ -33,7 +39,13 @@ function shapeOf({ startEarliest, startLatest, endEarliest, endLatest }) {
   const box = ranged ? widened(startEarliest, startLatest + 1) : null;
   const held = Math.max(began, (endEarliest ?? -Infinity) + 0.5);
   const left = startEarliest === null ? began - tail : (box?.[0] ?? startEarliest + 0.5);
-  return { began, box, held, left, right: endLatest === null ? held + tail : Math.max(held, endLatest + 0.5) };
+  return {
+    began,
+    box,
+    held,
+    left,
+    right: endLatest === null ? held + tail : Math.max(held, endLatest + 0.5),
+  };
 }
 
 // One trace holds all the marks of a style and colour, which keeps thousands of them quick.
@@ -53,7 +65,7 @@ const STYLES = {
   ended: markerStyle("line-ns", 7),
   openStart: markerStyle("triangle-left", 8, "#fff"),
   openEnd: markerStyle("triangle-right", 8, "#fff"),
-  day: markerStyle("circle", 8),
+  day: markerStyle("circle", 7),
   aside: markerStyle("x-thin", 8),
   conflict: () => ({
     mode: "markers+text",
@@ -64,9 +76,15 @@ const STYLES = {
   selected: lineStyle(1.5),
 };
 
-const corners = (left, right, y, half) => [[left, y - half], [right, y - half], [right, y + half], [left, y + half], [left, y - half]];
+const corners = (left, right, y, half) => [
+  [left, y - half],
+  [right, y - half],
+  [right, y + half],
+  [left, y + half],
+  [left, y - half],
+];
 
-function drawItem(item, y, add) {
+function drawItem(item, next, y, add) {
   const { began, box, held, left, right } = shapeOf(item);
   const pixel = daysPerPixel();
   if (right < chart.range[0] - TAIL * pixel || left > chart.range[1] + TAIL * pixel) return;
@@ -79,8 +97,12 @@ function drawItem(item, y, add) {
   } else if (box) add("range", ...corners(...box, y, 0.25));
   else add(item.startLatest === null ? "ended" : "day", [began, y]);
   if (held > began) add("held", [began, y], [held, y]);
-  if (right > held) add("unsure", [held, y], [right, y]);
-  if (right > began) add(item.endLatest === null ? "openEnd" : "ended", [right, y]);
+  // An end is left out where it would blur the mark's own start, or run into the row's next mark.
+  const crowded = next && item !== chart.selected && shapeOf(next).left < right + TAIL * pixel;
+  if (!crowded && right > began + NARROWEST * pixel) {
+    if (right > held) add("unsure", [held, y], [right, y]);
+    add(item.endLatest === null ? "openEnd" : "ended", [right, y]);
+  }
   if (item.conflict) add("conflict", [Math.max(left - 14 * pixel, chart.range[0] + 8 * pixel), y]);
 }
 
@@ -90,10 +112,11 @@ function tracesOfRows() {
   const beyond = 3 * TAIL * daysPerPixel();
   const cut = (day) => Math.min(Math.max(day, chart.range[0] - beyond), chart.range[1] + beyond);
   chart.rows.forEach((row, at) => {
-    for (const item of row.items ?? []) {
-      drawItem(item, at + 0.5, (style, ...points) => {
+    for (const [index, item] of (row.items ?? []).entries()) {
+      drawItem(item, row.items[index + 1], at + 0.5, (style, ...points) => {
         const key = `${style} ${item.lane}`;
-        if (!traces.has(key)) traces.set(key, { meta: style, x: [], y: [], ...STYLES[style](LANES[item.lane].colour) });
+        if (!traces.has(key))
+          traces.set(key, { meta: style, x: [], y: [], ...STYLES[style](LANES[item.lane].colour) });
         const { x, y } = traces.get(key);
         x.push(...points.map((point) => stamp(cut(point[0]))), null);
         y.push(...points.map((point) => point[1]), null);
@@ -108,7 +131,8 @@ const bandOf = (stay) => widened(stay.days[0], stay.days[1] + 1);
 
 function staysTrace(middle, half, fillcolor, width) {
   const points = stays.flatMap((stay) => [...corners(...bandOf(stay), middle, half), null]);
-  const x = points.map((point) => point && stamp(point[0])), y = points.map((point) => point && point[1]);
+  const x = points.map((point) => point && stamp(point[0])),
+    y = points.map((point) => point && point[1]);
   return { meta: "stay", x, y, mode: "lines", line: { color: "#b39736", width }, fill: "toself", fillcolor };
 }
 
@@ -119,7 +143,7 @@ function plot(target, traces, height, rows, top) {
     side: "top",
     showticklabels: top > 0,
     tickangle: 0,
-    nticks: Math.floor(byId("plot").clientWidth / 85),
+    nticks: Math.floor(plotWidth() / 85),
     gridcolor: "#e3e7ec",
     tickformatstops: [
       { dtickrange: [null, 27 * DAY], value: "%-d %b %Y" },
@@ -131,7 +155,7 @@ function plot(target, traces, height, rows, top) {
   const days = chart.range[1] - chart.range[0];
   if (days < xaxis.nticks) xaxis.dtick = DAY;
   const layout = {
-    width: byId("plot").clientWidth,
+    width: plotWidth(),
     height,
     margin: { l: 0, r: 0, t: top, b: 0 },
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#1c2430" },
@@ -140,17 +164,27 @@ function plot(target, traces, height, rows, top) {
     showlegend: false,
     hovermode: false,
   };
-  return Plotly.react(target, traces, layout, { displayModeBar: false, doubleClick: false, showTips: false, showAxisDragHandles: false });
+  return Plotly.react(target, traces, layout, {
+    displayModeBar: false,
+    doubleClick: false,
+    showTips: false,
+    showAxisDragHandles: false,
+  });
 }
 
 function drawChart() {
   const rows = Math.max(chart.rows.length, 1);
-  const ticks = { x: noteDays.map((day) => stamp(day + 0.5)), y: noteDays.map(() => 0.8), ...markerStyle("triangle-down", 5)("#566070") };
+  const ticks = {
+    x: noteDays.map((day) => stamp(day + 0.5)),
+    y: noteDays.map(() => 0.8),
+    ...markerStyle("triangle-down", 4)("#566070"),
+  };
   plot("axis", [staysTrace(0.5, 0.45, "#f6ecc9", 1), ticks], AXIS_HEIGHT, 1, 26);
   plot("plot", [staysTrace(rows / 2, rows, "#e9cf7540", 0), ...tracesOfRows()], rows * ROW, rows, 0);
 }
 
-const dayAt = (event) => chart.range[0] + (event.clientX - byId("plot").getBoundingClientRect().left) * daysPerPixel();
+const dayAt = (event) =>
+  chart.range[0] + (event.clientX - byId("plot").getBoundingClientRect().left) * daysPerPixel();
 const distance = (day, first, last) => Math.max(first - day, day - last, 0) / daysPerPixel();
 
 // Where marks overlap, the one whose start is nearest.

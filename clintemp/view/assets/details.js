@@ -22,8 +22,11 @@ function highlighted(letters, [start, end], highlights) {
   const edges = highlights.flatMap(({ at }) => at).filter((edge) => start < edge && edge < end);
   const cuts = [...new Set([start, ...edges, end])].sort((a, b) => a - b);
   return cuts.slice(1).map((to, index) => {
-    const from = cuts[index], text = letters.slice(from, to).join("");
-    const styles = new Set(highlights.filter(({ at }) => at[0] <= from && to <= at[1]).map(({ style }) => style));
+    const from = cuts[index],
+      text = letters.slice(from, to).join("");
+    const styles = new Set(
+      highlights.filter(({ at }) => at[0] <= from && to <= at[1]).map(({ style }) => style),
+    );
     return styles.size ? element("mark", { className: [...styles].join(" ") }, text) : text;
   });
 }
@@ -50,7 +53,11 @@ function linksOf(mentions) {
       return `${capital(RELATIONS[relation][outward ? 0 : 1])} “${other.text}”${days}`;
     }),
   );
-  return element("ul", { className: "links" }, [...new Set(lines)].map((line) => element("li", {}, line)));
+  return element(
+    "ul",
+    { className: "links" },
+    [...new Set(lines)].map((line) => element("li", {}, line)),
+  );
 }
 
 function noteCard(mentions) {
@@ -58,13 +65,25 @@ function noteCard(mentions) {
   const about = element("small", {}, ` note ${note.id}`);
   const title = element("h4", {}, [note.date ?? "No date", note.type].filter(Boolean).join(" · "), about);
   if (note.text === null) {
-    const phrases = mentions.map(({ text }) => element("blockquote", {}, element("mark", { className: "mention" }, text)));
-    return element("article", { tabIndex: -1 }, title, phrases, linksOf(mentions), element("small", {}, "This run kept no note text."));
+    const phrases = mentions.map(({ text }) =>
+      element("blockquote", {}, element("mark", { className: "mention" }, text)),
+    );
+    return element(
+      "article",
+      { tabIndex: -1 },
+      title,
+      phrases,
+      linksOf(mentions),
+      element("small", {}, "This run kept no note text."),
+    );
   }
-  const letters = Array.from(note.text), highlights = highlightsOf(mentions);
-  const text = element("div", {}), toggle = element("button", { className: "more" });
+  const letters = Array.from(note.text),
+    highlights = highlightsOf(mentions);
+  const text = element("div", {}),
+    toggle = element("button", { className: "more" });
   function show(whole) {
-    const quote = (stretch) => element("blockquote", { className: whole ? "whole" : "" }, highlighted(letters, stretch, highlights));
+    const quote = (stretch) =>
+      element("blockquote", { className: whole ? "whole" : "" }, highlighted(letters, stretch, highlights));
     text.replaceChildren(...(whole ? [[0, letters.length]] : excerptsOf(mentions)).map(quote));
     Object.assign(toggle, { textContent: whole ? "Show less" : "Show the whole note", ariaExpanded: whole });
     toggle.onclick = () => show(!whole).querySelector(".mention").scrollIntoView({ block: "nearest" });
@@ -74,8 +93,18 @@ function noteCard(mentions) {
 }
 
 function notesSection(item) {
-  const byNote = [...Map.groupBy(item.mentions.map((at) => spans[at]), (mention) => mention.note).values()];
-  const title = element("h3", {}, byNote.length > 1 ? `In ${number(byNote.length)} notes` : "In 1 note");
+  const byNote = [
+    ...Map.groupBy(
+      item.mentions.map((at) => spans[at]),
+      (mention) => mention.note,
+    ).values(),
+  ];
+  const marks = ["mention", "time", item.status ? "cue" : "linked"].flatMap((className) => [
+    " ",
+    element("mark", { className }, className),
+  ]);
+  const count = byNote.length > 1 ? `In ${number(byNote.length)} notes` : "In 1 note";
+  const title = element("h3", {}, count, element("small", { className: "marks", ariaHidden: true }, marks));
   return element("section", { id: "notes" }, title, growingList("div", byNote, noteCard, 5, 20));
 }
 
@@ -83,9 +112,18 @@ function listSection(id, title, found, remark = () => "") {
   function line(item) {
     const onclick = () => select(item, { reveal: true, focusPanel: true });
     const name = element("span", {}, capital(item.name), element("small", {}, remark(item)));
-    return element("li", {}, element("button", { className: "neighbour", onclick }, name, element("small", {}, when(item))));
+    return element(
+      "li",
+      {},
+      element("button", { className: "neighbour", onclick }, name, element("small", {}, when(item))),
+    );
   }
-  const heading = element("h3", {}, `${title} `, element("small", {}, found.length ? number(found.length) : "none"));
+  const heading = element(
+    "h3",
+    {},
+    `${title} `,
+    element("small", {}, found.length ? number(found.length) : "none"),
+  );
   return element("section", { id }, heading, growingList("ul", found, line, 4, 50));
 }
 
@@ -96,7 +134,7 @@ function orderSection(entry, way, title) {
 
 function factsOf(item) {
   const facts = item.status
-    ? { Status: `${capital(item.status)}, so it makes no entry` }
+    ? { Status: "not affirmed, so it makes no entry" }
     : {
         Began: item.began,
         Course: item.ended,
@@ -105,17 +143,30 @@ function factsOf(item) {
         Code: item.code,
       };
   const known = Object.entries(facts).filter(([, value]) => value);
-  return element("dl", {}, known.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+  return element(
+    "dl",
+    {},
+    known.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]),
+  );
 }
 
 function drawDetails(item) {
   byId("help").hidden = Boolean(item);
   byId("panel").scrollTop = 0;
   if (!item) return byId("details").replaceChildren();
-  const others = items.filter((other) => other !== item && other.name === item.name && other.status === item.status);
+  const others = items.filter(
+    (other) => other !== item && other.name === item.name && other.status === item.status,
+  );
   const parts = [
     element("button", { id: "close", ariaLabel: "Close", onclick: closeDetails }, "×"),
-    element("h2", {}, capital(item.name), " ", item.conflict && conflictSign()),
+    element(
+      "h2",
+      {},
+      capital(item.name),
+      " ",
+      item.status && `(${item.status})`,
+      item.conflict && conflictSign(),
+    ),
     factsOf(item),
     notesSection(item),
     others.length && listSection("others", "Other times", others),

@@ -23,7 +23,13 @@ for (const item of items) {
   item.dated = item.startEarliest !== null || item.endEarliest !== null;
   item.days = item.bounds.filter(Boolean).map(dayOf);
   item.anchor = item.startEarliest ?? item.startLatest ?? item.endEarliest;
-  const words = [item.name, item.broader, item.code, item.status, ...item.mentions.map((at) => spans[at].text)];
+  const words = [
+    item.name,
+    item.broader,
+    item.code,
+    item.status,
+    ...item.mentions.map((at) => spans[at].text),
+  ];
   item.words = words.join(" ").toLowerCase();
   item.earlier = [];
   item.later = [];
@@ -42,24 +48,29 @@ const noteDays = [...new Set(notes.filter((note) => note.date).map((note) => day
 
 const when = (item) => (item.status ? `note of ${item.bounds[0] ?? "unknown date"}` : item.began);
 
-// Rows of one name each, the most telling first.
-function rowsOf(found) {
-  const rows = new Map();
-  for (const item of found) {
-    const key = `${item.name}\n${item.status}`;
-    if (!rows.has(key)) rows.set(key, { name: item.name, status: item.status, items: [], weight: 0 });
-    rows.get(key).items.push(item);
-    rows.get(key).weight += weightOf(item);
-  }
-  for (const row of rows.values()) row.items.sort((a, b) => a.anchor - b.anchor);
-  return [...rows.values()].sort((a, b) => b.weight - a.weight);
+// What lasts, has a class or has a date of its own tells more than a word that the vocabulary lacks.
+const COURSE_WEIGHTS = { once: 8, chronic: 4, episodic: 1, unknown: 0.1 };
+
+function weightOf(alike) {
+  const mentions = alike.reduce((sum, item) => sum + item.mentions.length, 0);
+  const bonus = (alike[0].broader ? 2 : 1) * (alike.some((item) => item.stated) ? 1.5 : 1);
+  return COURSE_WEIGHTS[alike[0].course] * bonus * Math.log2(1 + mentions);
 }
 
-// What lasts, or has a date of its own, tells more than a word that the vocabulary lacks.
-const COURSE_WEIGHTS = { once: 8, chronic: 4, episodic: 1, unknown: 0.02 };
-const weightOf = (item) => COURSE_WEIGHTS[item.course] * (item.stated ? 3 : 1) * Math.sqrt(item.mentions.length);
+// Rows of one name each, the most telling first.
+function rowsOf(found) {
+  const groups = Map.groupBy(found, (item) => `${item.name}\n${item.status}`);
+  const rows = [...groups.values()].map((alike) => ({
+    name: alike[0].name,
+    status: alike[0].status,
+    items: alike.sort((a, b) => a.anchor - b.anchor),
+    weight: weightOf(alike),
+  }));
+  return rows.sort((a, b) => b.weight - a.weight);
+}
 
-const datedBefore = (a, b) => a.startLatest !== null && b.startEarliest !== null && a.startLatest < b.startEarliest;
+const datedBefore = (a, b) =>
+  a.startLatest !== null && b.startEarliest !== null && a.startLatest < b.startEarliest;
 
 // The entries known to start "earlier" or "later": those that a note orders so, and then the nearest.
 function neighbours(entry, way) {
@@ -68,6 +79,8 @@ function neighbours(entry, way) {
   const dated =
     way === "earlier"
       ? entries.filter((other) => datedBefore(other, entry)).sort((a, b) => b.startLatest - a.startLatest)
-      : entries.filter((other) => datedBefore(entry, other)).sort((a, b) => a.startEarliest - b.startEarliest);
+      : entries
+          .filter((other) => datedBefore(entry, other))
+          .sort((a, b) => a.startEarliest - b.startEarliest);
   return { stated, all: [...new Set([...stated, ...dated])] };
 }

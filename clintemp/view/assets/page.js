@@ -2,58 +2,92 @@
 
 const FEWEST_DAYS = 4;
 const stayDays = stays.flatMap((stay) => stay.days);
-const allRange = extentOf([...noteDays, ...stayDays, ...items.filter((item) => item.dated).flatMap((item) => item.days)]);
+const allRange = extentOf([
+  ...noteDays,
+  ...stayDays,
+  ...items.filter((item) => item.dated).flatMap((item) => item.days),
+]);
 const notesRange = noteDays.length > 1 ? extentOf([...noteDays, ...stayDays]) : allRange;
 
+const FILTERS = {
+  "in-view": (item) =>
+    item.startEarliest !== null &&
+    item.anchor < chart.range[1] &&
+    (item.startLatest ?? item.anchor) + 1 > chart.range[0],
+  stated: (item) => item.stated,
+  conflicts: (item) => item.conflict,
+};
+
 function refresh() {
-  const words = byId("search").value.toLowerCase().split(/\s+/), lane = byId("lane").value;
-  const [stated, conflicts, asides] = ["stated", "conflicts", "asides"].map((id) => byId(id).checked);
-  const matching = items.filter((item) => words.every((word) => item.words.includes(word)));
-  const found = matching.filter((item) =>
-    item.status ? asides : (!lane || item.lane === lane) && (!stated || item.stated) && (!conflicts || item.conflict),
+  const words = byId("search").value.toLowerCase().split(/\s+/),
+    lane = byId("lane").value,
+    asides = byId("asides").checked;
+  const tests = Object.keys(FILTERS)
+    .filter((id) => byId(id).checked)
+    .map((id) => FILTERS[id]);
+  const matching = items.filter(
+    (item) => words.every((word) => item.words.includes(word)) && tests.every((test) => test(item)),
   );
+  const found = matching.filter((item) => (item.status ? asides : !lane || item.lane === lane));
   const others = matching.filter((item) => item.status).length;
-  const count = `${number(found.filter((item) => !item.status).length)} of ${number(entries.length)} entries`;
-  byId("found").textContent = others ? `${count}; ${number(others)} not affirmed${asides ? "" : ", hidden"}` : count;
+  const count = `Found: ${number(found.filter((item) => !item.status).length)}`;
+  byId("found").textContent = others
+    ? `${count}. Not affirmed${asides ? "" : " and hidden"}: ${number(others)}`
+    : count;
   drawRows(found);
-  buttonOf.get(chart.selected)?.setAttribute("aria-current", "true");
-  showRange(chart.range);
+  redraw();
 }
 
-function showRange([first, last]) {
-  const half = Math.max(last - first, FEWEST_DAYS) / 2, middle = (first + last) / 2;
-  chart.range = [Math.max(middle - half, FIRST_DAY), Math.min(middle + half, LAST_DAY)];
+function redraw() {
+  document.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  buttonOf.get(chart.selected)?.setAttribute("aria-current", "true");
   labelEdges();
   drawChart();
 }
 
+function showRange([first, last]) {
+  const half = Math.max(last - first, FEWEST_DAYS) / 2,
+    middle = (first + last) / 2;
+  chart.range = [Math.max(middle - half, FIRST_DAY), Math.min(middle + half, LAST_DAY)];
+  if (byId("in-view").checked) refresh();
+  else redraw();
+}
+
+function showDragged(target) {
+  const [first, last] = target.layout.xaxis.range.map((time) => dayOf(time.slice(0, "2020-01-31".length)));
+  showRange([first, last + 1]);
+}
+
 function zoom(factor) {
-  const [first, last] = chart.range, chosen = chart.selected?.anchor;
+  const [first, last] = chart.range,
+    chosen = chart.selected?.anchor;
   const fixed = chart.selected?.dated && first < chosen && chosen < last ? chosen : (first + last) / 2;
   showRange(chart.range.map((day) => fixed + (day - fixed) * factor));
 }
 
 function pan(share) {
   const days = (chart.range[1] - chart.range[0]) * share;
-  if (chart.range.every((day) => FIRST_DAY <= day + days && day + days <= LAST_DAY)) showRange(chart.range.map((day) => day + days));
+  if (chart.range.every((day) => FIRST_DAY <= day + days && day + days <= LAST_DAY))
+    showRange(chart.range.map((day) => day + days));
 }
 
 function select(item, { reveal = false, focusPanel = false } = {}) {
-  buttonOf.get(chart.selected)?.removeAttribute("aria-current");
   chart.selected = item;
-  buttonOf.get(item)?.setAttribute("aria-current", "true");
   drawDetails(item);
-  if (reveal) buttonOf.get(item)?.scrollIntoView({ block: "nearest" });
-  const [first, last] = chart.range;
+  const [first, last] = chart.range,
+    half = (last - first) / 2;
+  if (reveal && item.dated && !buttonOf.has(item)) refresh();
   const unseen = reveal && item.dated && (Math.max(...item.days) + 1 < first || item.anchor > last);
-  showRange(unseen ? [item.anchor - (last - first) / 2, item.anchor + (last - first) / 2] : chart.range);
+  if (unseen) showRange([item.anchor - half, item.anchor + half]);
+  else redraw();
+  if (reveal) buttonOf.get(item)?.scrollIntoView({ block: "nearest" });
   if (focusPanel) byId("panel").focus();
 }
 
 function openRow(row, event) {
   const inView = row.items.find((item) => item.anchor >= chart.range[0]) ?? row.items.at(-1);
   const byKeyboard = event.detail === 0;
-  select(row.items.includes(chart.selected) ? chart.selected : inView, { reveal: true, focusPanel: byKeyboard });
+  select(row.items.includes(chart.selected) ? chart.selected : inView, { focusPanel: byKeyboard });
 }
 
 function closeDetails() {
@@ -63,9 +97,11 @@ function closeDetails() {
 }
 
 function moveInRows(event) {
-  const buttons = [...byId("rows").querySelectorAll("button")], at = buttons.indexOf(event.target);
+  const buttons = [...byId("rows").querySelectorAll("button")],
+    at = buttons.indexOf(event.target);
   const to = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: buttons.length - 1 }[event.key];
-  const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key], inRow = event.target.row?.items;
+  const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key],
+    inRow = event.target.row?.items;
   if (event.altKey || (to === undefined && !(step && inRow))) return;
   event.preventDefault();
   if (!step) return buttons[to]?.focus();
@@ -80,8 +116,14 @@ function showTip(event, text) {
 }
 
 function describeAt(event) {
-  const item = event.currentTarget.id === "plot" && itemAt(event), stay = stayAt(event);
-  if (item) return [capital(item.name), item.status ? capital(when(item)) : `Began ${item.began}`, capital(item.status ?? item.ended)].join("\n");
+  const item = event.currentTarget.id === "plot" && itemAt(event),
+    stay = stayAt(event);
+  if (item)
+    return [
+      capital(item.name),
+      item.status ? capital(when(item)) : `Began ${item.began}`,
+      capital(item.status ?? item.ended),
+    ].join("\n");
   return stay && `Stay from ${stay.first}${stay.discharged ? ` to ${stay.last}` : ", discharge unknown"}`;
 }
 
@@ -107,7 +149,8 @@ function onKey(event) {
 byId("patient").textContent = `Patient ${content.patient}`;
 byId("summary").textContent = content.summary;
 byId("rows").style.setProperty("--row", `${ROW}px`);
-for (const [lane, { title }] of Object.entries(LANES)) if (lane !== "aside") byId("lane").add(new Option(title, lane));
+for (const [lane, { title }] of Object.entries(LANES))
+  if (lane !== "aside") byId("lane").add(new Option(title, lane));
 chart.range = notesRange;
 refresh();
 
@@ -123,8 +166,8 @@ byId("rows").addEventListener("focusin", (event) => {
 byId("plot").onclick = (event) => itemAt(event) && select(itemAt(event));
 byId("axis").onclick = (event) => stayAt(event) && showRange(extentOf(stayAt(event).days));
 for (const target of [byId("plot"), byId("axis")]) {
-  target.on("plotly_relayout", (change) => "xaxis.range[0]" in change && showRange(target.layout.xaxis.range.map(dayOfStamp)));
+  target.on("plotly_relayout", (change) => "xaxis.range[0]" in change && showDragged(target));
   target.onmousemove = (event) => showTip(event, describeAt(event));
   target.onmouseleave = (event) => showTip(event);
 }
-onresize = () => showRange(chart.range);
+onresize = redraw;
