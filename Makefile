@@ -52,6 +52,7 @@ bench-docs: $(INSTALLED)
 	$(BIN)/python -m benchmarks.speed --docs
 
 constraints: $(INSTALLED)
+	$(BIN)/pip install --quiet --editable '.[gcp,cluster-test]'
 	(echo "# The versions that the tests ran with. Written by: make constraints"; \
 	 $(BIN)/pip list --format freeze --exclude-editable --exclude pip --exclude setuptools) > constraints.txt
 

@@ -17,6 +17,7 @@ from apache_beam.io.gcp import gcsio
 
 from clintemp import InputError
 
+_BUCKET = re.compile(r"[a-z0-9][a-z0-9._-]*[a-z0-9]")
 _ERRNO = {401: errno.EACCES, 403: errno.EACCES, 404: errno.ENOENT}
 
 
@@ -35,6 +36,8 @@ def request(url: str) -> Iterator[None]:
     scheme = FileSystems.get_scheme(url)
     if scheme == "gs":
         check_google_cloud("A gs:// URL")
+    if not _BUCKET.fullmatch(bucket := url.split("/")[2]):
+        raise InputError(f"{scheme}://{bucket} is not a bucket's name: give it whole, in lower case.")
     try:
         FileSystems.get_filesystem(url)
     except ValueError:
@@ -94,11 +97,7 @@ def starting_with(prefix: str, limit: int | None = None) -> list[FileMetadata]:
 def candidates(pattern: str) -> list[FileMetadata]:
     """Every object that a file's or folder's URL, or a glob, can stand for."""
     prefix = re.split(r"[*?[]", pattern)[0]
-    if not is_bucket(prefix):
-        return starting_with(prefix)
-    if prefix != pattern:
-        raise InputError(f"{pattern} has a wildcard in the bucket's name: give each bucket apart.")
-    return starting_with(f"{prefix}/")
+    return starting_with(f"{prefix}/" if is_bucket(prefix) else prefix)
 
 
 def is_bucket(url: str) -> bool:

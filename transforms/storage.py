@@ -130,10 +130,8 @@ def delete_if_empty(folder: str) -> None:
 
 
 def is_folder(path: str) -> bool:
-    if is_local(path):
-        return Path(path).is_dir()
-    return not glob.has_magic(path.split("/")[2]) and bool(
-        object_store.starting_with(f"{absolute(path)}/", 1)
+    return (
+        Path(path).is_dir() if is_local(path) else bool(object_store.starting_with(f"{absolute(path)}/", 1))
     )
 
 
