@@ -13,8 +13,6 @@ QUIET = [
     "--no-first-run",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-# Coloured fringes on letters make a picture larger.
-GREY_TEXT = "--disable-lcd-text"
 WINDOW = {"width": 1360, "height": 880}
 
 
@@ -25,6 +23,6 @@ def chromium():
         raise RuntimeError("Put Chromium on the PATH, such as with: apt-get install chromium")
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=[*QUIET, GREY_TEXT]) as browser,
+        playwright.chromium.launch(executable_path=path, args=QUIET) as browser,
     ):
         yield browser
