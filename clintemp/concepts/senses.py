@@ -1,15 +1,21 @@
 """Abbreviations with several meanings, settled by their section and the words around them."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from clintemp.arrays import Array, ranges, run_starts, shift
-from clintemp.batch import Batch
 from clintemp.concepts.index import NO_CONCEPT
 from clintemp.hashing import code
 from clintemp.labels import Section
 from clintemp.text.words import singular
+
+if TYPE_CHECKING:
+    # A query looks concepts up without paying for spaCy.
+    from clintemp.batch import Batch
 
 _REACH = 12
 _NEXT_TO_IT, _IN_SENTENCE, _IN_SECTION, _NEARBY, _DEFAULT = 8, 4, 3, 2, 1
