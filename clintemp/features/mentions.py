@@ -164,6 +164,16 @@ def cues(source: InBatch, window: int) -> Iterator[AnyBlock]:
         cue = batch.cues.before(category, spans.first)
         near = np.where(cue.first >= 0, bucket(spans.first - cue.last), 0)
         columns.append((category, join(near, cue.last >= batch.chunk_first[spans.first])))
+    # "Her sister had cancer. She died at 50." The sentence before may say who is meant, or still be warning.
+    opening, sentence = batch.sentence_first[spans.first], batch.sentence[spans.first]
+    for category in ("relative", "other_person", "condition"):
+        cue = batch.cues.before(category, opening, batch.paragraph)
+        last = batch.sentence[cue.first] == sentence - 1
+        subject = cue.first - batch.sentence_first[cue.first] <= 2
+        columns.append((f"{category} earlier", np.where(last, join(subject, form[opening]), 0)))
+        columns.append(
+            (f"{category} earlier cue", np.where(last, join(subject, cue.code, batch.tag[opening]), 0))
+        )
     # "No X, Y or Z" reaches Z; "no X, has Y" and "no X, Y noted" may not.
     joiner = clauses.first_after(batch.tokens.among("or nor and"))[spans.first - 1]
     negated = batch.cues.before("negation", spans.first).first >= 0

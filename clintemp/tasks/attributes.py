@@ -4,16 +4,15 @@ import numpy as np
 
 from clintemp.arrays import Array
 from clintemp.batch import Batch
-from clintemp.features.clauses import clauses_of
 from clintemp.features.mentions import MENTION_FEATURES, InBatch
-from clintemp.labels import EVENT_ATTRIBUTES, EventType, Experiencer, Kind, Modality, Polarity, Section
+from clintemp.labels import EVENT_ATTRIBUTES, Experiencer, Modality, Polarity, Section
 from clintemp.mentions import Events, Spans
 from clintemp.models.model import Model
+from clintemp.tasks.plain_cues import follow_plain_cues
 
 TASKS = ("kind", "polarity", "modality", "degree", "event_type", "experiencer")
 
-_THE_PATIENT = "patient pt personal herself himself"
-_DOUBT = {"polarity": 0.6, "modality": 0.72, "experiencer": 0.75}
+_DOUBT = {"polarity": 0.6, "modality": 0.7, "experiencer": 0.7}
 """How probable the first label (positive, actual, the patient's) must be. Over a half, because a wrong
 entry on a timeline costs more than a missing mention."""
 
@@ -27,23 +26,7 @@ def classify_events(batch: Batch, model: Model, events: Events) -> None:
         else:
             labels = scorer.best(task, scores)
         setattr(events, task, labels)
-    _apply_rules(batch, events)
-
-
-def _apply_rules(batch: Batch, events: Events) -> None:
-    section = batch.sections.section[events.last]
-    plain = events.event_type == EventType.NA
-    # The model leans on the head word, which for a rare one can outweigh the plainest cue.
-    cue = batch.cues.before("negation", events.first)
-    denied = (cue.last == events.first - 1) & batch.tokens.among("no without w/o denies denied")[cue.last]
-    events.polarity[denied & plain] = Polarity.NEG
-    said_of_patient = clauses_of(batch).last_before(batch.tokens.among(_THE_PATIENT))[events.first] >= 0
-    relatives = (section == Section.FAMILY_HISTORY) & plain & ~said_of_patient
-    events.experiencer[relatives & (events.experiencer == Experiencer.PATIENT)] = Experiencer.FAMILY
-    allergen = (
-        (section == Section.ALLERGIES) & (events.kind == Kind.TREATMENT) & (events.polarity == Polarity.POS)
-    )
-    events.modality[allergen] = Modality.HYPOTHETICAL
+    follow_plain_cues(batch, events)
 
 
 def find_cues(batch: Batch, events: Events) -> Spans:

@@ -45,6 +45,8 @@ def linked(note, word):
         ("Afebrile but tachycardia persists; however the edema is better.", "tachycardia edema", ""),
         ("No fever but she has a cough.", "cough", "fever"),
         ("No change in her headaches.", "headaches", ""),
+        ("Tumor not identified.", "", "Tumor"),
+        ("She is not without pain.", "pain", ""),
         ("Pneumonia was ruled out.", "", "Pneumonia"),
     ],
 )
@@ -85,6 +87,7 @@ def test_warnings_and_allergens_did_not_happen(annotator, text, words):
         ),
         ("Her mother had a stroke. The patient has migraines.", "stroke", "migraines"),
         ("FH: Father is 80. He has gout.\nPMH: asthma", "gout", "asthma"),
+        ("Grandmother with lupus; patient with asthma.", "lupus", "asthma"),
         ("There is a family history of diabetes.", "diabetes", ""),
         ("His wife reports that he had a seizure.", "", "seizure"),
     ],
