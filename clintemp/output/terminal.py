@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 KIND_STYLES = {"problem": "red", "test": "blue", "treatment": "green", "other": "magenta"}
 _TIME_STYLE = "yellow underline"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_NAME_WIDTH = 24
+_NAME_WIDTH = 23
 
 
 def plain(text: str, style: str = "") -> Text:

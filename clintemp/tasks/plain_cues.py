@@ -40,13 +40,16 @@ def denied_before(batch: Batch, events: Events) -> Array:
 
 
 def denied_after(batch: Batch, events: Events) -> Array:
-    """ "Tumor not identified.", "Fever: no"."""
+    """ "Tumor not identified.", "Fever: no", "Pain 0/10"."""
     tokens, at = batch.tokens, events.last
     cue = batch.cues.after("negation", at)
     others = np.cumsum(~tokens.among(_COPULAS))
     ends = (shift(batch.starts, 1) | shift(tokens.among(". , ;"), 1))[cue.last]
     adjacent = others[cue.first - 1] == others[at]
-    return tokens.among(_DENIALS_AFTER)[cue.first] & adjacent & ends & (events.kind == Kind.PROBLEM)
+    denied = tokens.among(_DENIALS_AFTER)[cue.first] & adjacent & ends
+    nil_score = tokens.among("0/10")
+    denied |= nil_score[at + 1] | (nil_score[at + 2] & tokens.among(_COPULAS)[at + 1])
+    return denied & (events.kind == Kind.PROBLEM)
 
 
 def merely_listed(batch: Batch, events: Events) -> Array:

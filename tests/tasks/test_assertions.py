@@ -45,6 +45,7 @@ def linked(note, word):
         ("Afebrile but tachycardia persists; however the edema is better.", "tachycardia edema", ""),
         ("No fever but she has a cough.", "cough", "fever"),
         ("No change in her headaches.", "headaches", ""),
+        ("Pain 0/10. Nausea 4/10.", "Nausea", "Pain"),
         ("Tumor not identified.", "", "Tumor"),
         ("She is not without pain.", "pain", ""),
         ("Pneumonia was ruled out.", "", "Pneumonia"),
