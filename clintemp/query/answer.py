@@ -13,7 +13,15 @@ from clintemp.errors import InputError
 from clintemp.query.candidates import Search
 from clintemp.query.concepts import Resolver
 from clintemp.query.criterion import Criterion
-from clintemp.query.evidence import MENTIONS, PLACE, best_dated, excerpts, is_wanted, stored_mentions
+from clintemp.query.evidence import (
+    MENTIONS,
+    PLACE,
+    best_dated,
+    excerpts,
+    is_wanted,
+    stored_mentions,
+    texts_of,
+)
 from clintemp.query.store import Store
 from clintemp.query.verdicts import VERDICTS, judge
 
@@ -76,7 +84,7 @@ class Answer:
     def _with_sentences(self, partition: int, mentions: pa.Table) -> pa.Table:
         sentences = pa.nulls(len(mentions), pa.string())
         if self.store.has_text:
-            texts = self.store.patients("texts", partition, sorted(mentions["patient_id"].to_pylist()))
+            texts = texts_of(self.store, partition, mentions)
             start, end = (mentions[f"sentence_{side}_char"].to_numpy() for side in ("start", "end"))
             sentences = excerpts(texts, mentions, start, end)
         return mentions.append_column("sentence", sentences)

@@ -12,12 +12,14 @@ from clintemp.output.schemas import EVENTS, NOTES, TIMELINE, TIMES
 from clintemp.query.concepts import NAMING, Sought
 from clintemp.query.criterion import Criterion
 from clintemp.query.evidence import BOUNDS, MENTIONS, mentions_of
-from clintemp.query.store import Store
+from clintemp.query.store import Store, is_of
 
 ENTRIES = pa.schema(
     [*map(TIMELINE.field, ("patient_id", "position", "concept", *BOUNDS, "conflict")), ("hedged", pa.bool_())]
 )
 STEPS = pa.schema([("patient_id", pa.string()), ("earlier", pa.int32()), ("later", pa.int32())])
+_FOR_DISPLAY = {"text", "cue", "cue_start_char", "cue_end_char", "phrase_start_char", "phrase_end_char"}
+"""Columns of `events` that no timeline is built from."""
 _HEDGED = (
     (pc.field("modality") == "HEDGED")
     & (pc.field("polarity") == "POS")
@@ -82,21 +84,10 @@ class Search:
         where: pc.Expression,
         sought: Sought | None = None,
     ) -> pa.Table:
-        """The rows of a concept. A row group that has none costs two dictionary columns."""
-        columns = ["patient_id", *columns]
-        schema = pa.schema(map((EVENTS if table == "events" else TIMELINE).field, columns))
-        rest = [name for name in columns if name not in NAMING]
-        coded = [*NAMING, *(field.name for field in schema if field.type == pa.string())]
-        found = [schema.empty_table()]
-        with self.store.parquet(table, partition, coded) as parquet:
-            for group in range(parquet.num_row_groups):
-                names = parquet.read_row_group(group, NAMING, use_threads=False)
-                hits = (sought or self.sought).among(names)
-                if len(hits):
-                    rows = parquet.read_row_group(group, rest, use_threads=False)
-                    rows = pa.table([*names.columns, *rows.columns], [*NAMING, *rest]).select(columns)
-                    found.append(rows.take(hits).cast(schema))
-        return pa.concat_tables(found).combine_chunks().filter(where)
+        """The rows of a concept."""
+        among = (sought or self.sought).among
+        rows = self.store.pick(table, partition, ["patient_id", *columns], NAMING, among)
+        return rows.combine_chunks().filter(where)
 
     def _split(self, timeline: pa.Table) -> tuple[pa.Table, pa.Table]:
         """The entries of the concept, and those of the index."""
@@ -127,13 +118,29 @@ class Search:
         patients = sorted(mentioned["patient_id"].unique().to_pylist())
         if not patients:
             return tuple(schema.empty_table() for schema in (ENTRIES, ENTRIES, STEPS, MENTIONS))
-        events = self.store.patients("events", partition, patients).filter(known)
-        # A link of a later note finds neither of its events, and is passed over.
-        links = self.store.patients("links", partition, patients)
+        events, links = self._as_known(partition, patients)
         built = build_timelines(Annotations(NOTES.empty_table(), events, TIMES.empty_table(), links))
         entries, anchors = self._split(built.timeline)
         steps = _steps(built.precedence, built.timeline) if len(anchors) else STEPS.empty_table()
         return _as_entries(entries), _as_entries(anchors), steps, mentions_of(entries, built.events)
+
+    def _as_known(self, partition: int, patients: Sequence[str]) -> tuple[pa.Table, pa.Table]:
+        """The events and links that their timelines are built from.
+
+        Every concept is needed: a stated order carries dates between any two, and the distance between
+        mentions, counted in mentions of all concepts, settles ties in coreference.
+        """
+        wanted, as_of = set(patients), pa.scalar(self.criterion.as_of)
+
+        def choose(keys: pa.Table) -> pa.Array:
+            return pc.indices_nonzero(pc.and_(pc.less_equal(keys["note_date"], as_of), is_of(keys, wanted)))
+
+        columns = [name for name in EVENTS.names if name not in _FOR_DISPLAY]
+        # A link of a later note finds neither of its events, and is passed over.
+        return (
+            self.store.pick("events", partition, columns, ["patient_id", "note_date"], choose, patients),
+            self.store.patients("links", partition, patients),
+        )
 
     def _index_dates(self, patients: pa.Array, notes: pa.Table) -> pa.Table:
         criterion = self.criterion

@@ -14,7 +14,7 @@ from clintemp.arrays import Array
 from clintemp.concepts.lists import read_shipped
 from clintemp.concepts.vocabulary import Vocabulary
 from clintemp.errors import InputError
-from clintemp.query.store import Store
+from clintemp.query.store import Store, coded
 
 NAMING = ["concept", "broader"]
 
@@ -34,16 +34,11 @@ class Sought:
         """The numbers of the rows that are of one. Only distinct values are compared."""
         found = np.zeros(len(rows), dtype=bool)
         if len(rows) and self.names:
-            concept, broader = (_coded(rows[name]) for name in NAMING)
+            concept, broader = (coded(rows[name]) for name in NAMING)
             for name in self.names:
                 _mark(found, concept, pc.equal(concept.dictionary, pa.scalar(name, pa.string())))
             _mark(found, broader, pc.match_substring_regex(broader.dictionary, options=self._pattern))
         return np.flatnonzero(found)
-
-
-def _coded(column: pa.ChunkedArray) -> pa.DictionaryArray:
-    whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return whole if isinstance(whole, pa.DictionaryArray) else whole.dictionary_encode()
 
 
 def _mark(found: Array, column: pa.DictionaryArray, fits: pa.Array) -> None:

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from clintemp.arrays import Array, ranges
 from clintemp.output.schemas import EVENTS, TIMELINE
-from clintemp.query.store import Store
+from clintemp.query.store import Store, coded
 
 BOUNDS = ("start_earliest", "start_latest", "end_earliest", "end_latest")
 PLACE = ("note_id", "note_date", "sentence_start_char", "sentence_end_char")
@@ -22,16 +22,45 @@ def mentions_of(entries: pa.Table, events: pa.Table) -> pa.Table:
 def stored_mentions(store: Store, partition: int, wanted: pa.Table) -> pa.Table:
     """Of one entry for each of some patients, given by patient_id and position."""
     patients = sorted(wanted["patient_id"].to_pylist())
-    entries = store.patients("timeline", partition, patients, ["patient_id", "position", "entry_id"])
-    events = store.patients("events", partition, patients, ["patient_id", "entry_id", *PLACE, *BOUNDS])
-    return mentions_of(entries.filter(is_wanted(entries, wanted)), events)
+    entries = store.pick(
+        "timeline",
+        partition,
+        ["position", "entry_id"],
+        ["patient_id", "position"],
+        lambda keys: pc.indices_nonzero(is_wanted(keys, wanted)),
+        patients,
+    )
+    ids = pc.SetLookupOptions(entries["entry_id"].combine_chunks())
+    events = store.pick(
+        "events",
+        partition,
+        ["patient_id", "entry_id", *PLACE, *BOUNDS],
+        ["entry_id"],
+        lambda keys: pc.indices_nonzero(pc.is_in(keys["entry_id"], options=ids)),
+        patients,
+    )
+    return mentions_of(entries, events)
+
+
+def texts_of(store: Store, partition: int, mentions: pa.Table) -> pa.Table:
+    """Their notes, and any with the same note_id."""
+    ids = pc.SetLookupOptions(mentions["note_id"].combine_chunks())
+    patients = sorted(mentions["patient_id"].to_pylist())
+    return store.pick(
+        "texts",
+        partition,
+        None,
+        ["note_id"],
+        lambda keys: pc.indices_nonzero(pc.is_in(keys["note_id"], options=ids)),
+        patients,
+    )
 
 
 def is_wanted(rows: pa.Table, wanted: pa.Table) -> pa.ChunkedArray:
     """Whether each row has the position that is wanted for its patient."""
-    return pc.equal(
-        rows["position"], wanted["position"].take(pc.index_in(rows["patient_id"], wanted["patient_id"]))
-    )
+    patient = coded(rows["patient_id"])
+    positions = wanted["position"].take(pc.index_in(patient.dictionary, wanted["patient_id"]))
+    return pc.equal(rows["position"], positions.take(patient.indices))
 
 
 def best_dated(mentions: pa.Table, end: str) -> pa.Table:
@@ -57,10 +86,11 @@ def excerpts(texts: pa.Table, rows: pa.Table, start: Array, end: Array) -> pa.Ar
     notes = texts["text"].take(used).combine_chunks()
     first_bytes = np.frombuffer(notes.buffers()[1], np.int32, len(notes) + 1)
     content = np.frombuffer(notes.buffers()[2], np.uint8, first_bytes[-1])
-    # Each byte that does not carry on a character of UTF-8 starts one.
-    byte_of = np.append(np.flatnonzero(content & 0xC0 != 0x80), len(content))
-    base = np.searchsorted(byte_of, first_bytes[:-1])[note]
-    first, last = byte_of[base + start], byte_of[base + end]
+    # Few bytes carry on a character of UTF-8, and each puts the later characters one further on.
+    extra = np.flatnonzero(content & 0xC0 == 0x80)
+    begun = extra - np.arange(len(extra))
+    base = (first_bytes - np.searchsorted(extra, first_bytes))[note]
+    first, last = (at + np.searchsorted(begun, at, side="right") for at in (base + start, base + end))
     offsets = np.append(0, np.cumsum(last - first)).astype(np.int32)
     cut = content[ranges(first, last)[1]]
     return pa.StringArray.from_buffers(len(rows), pa.py_buffer(offsets), pa.py_buffer(cut))

@@ -1,7 +1,7 @@
 """Every read of a run's files, through one opener."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
@@ -9,13 +9,18 @@ from pathlib import Path
 from typing import Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import fs
 
+from clintemp.arrays import Array
 from clintemp.errors import InputError
 from clintemp.output import layout
 from clintemp.output.layout import Opener
 from clintemp.output.schemas import TABLES
+
+_SELDOM_REPEATED = {"text", "event_id", "time_id", "entry_id", "source_id", "target_id"}
+"""A dictionary would slow the reading of these."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +47,12 @@ class Store:
         return layout.partition_of(patient_id, self.layout.partitions)
 
     @contextmanager
-    def parquet(self, table: str, partition: int, coded: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
-        """The `coded` columns are read as dictionaries, which is much quicker where values repeat."""
+    def parquet(self, table: str, partition: int, repeating: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
+        """The `repeating` columns are read as dictionaries, which is much quicker."""
         path = self.layout.file(table, partition)
         try:
             with self.layout.opener(path) as file:
-                yield pq.ParquetFile(file, read_dictionary=coded, pre_buffer=False)
+                yield pq.ParquetFile(file, read_dictionary=repeating, pre_buffer=False)
         except (OSError, pa.ArrowInvalid):
             raise InputError(f"{path} can't be read: restore it, or run again with --overwrite.") from None
 
@@ -61,31 +66,72 @@ class Store:
             for group in range(parquet.num_row_groups):
                 yield parquet.read_row_group(group)
 
+    def pick(
+        self,
+        table: str,
+        partition: int,
+        columns: Sequence[str] | None,
+        keys: Sequence[str],
+        choose: Callable[[pa.Table], Array | pa.Array],
+        patient_ids: Sequence[str] | None = None,
+    ) -> pa.Table:
+        """The rows whose numbers `choose` gives, from the `keys` of each row group.
+
+        Repeating text stays a dictionary until its row is chosen, and a row group with none chosen costs its
+        keys alone. With sorted `patient_ids`, only the row groups that can hold those are tried.
+        """
+        empty = pa.Table.from_batches([], TABLES[table]).select(columns or TABLES[table].names)
+        rest = [name for name in empty.column_names if name not in keys]
+        texts = (field.name for field in TABLES[table] if field.type == pa.string())
+        found = [empty]
+        with self.parquet(
+            table, partition, [name for name in texts if name not in _SELDOM_REPEATED]
+        ) as parquet:
+            for group in _row_groups(parquet, patient_ids):
+                known = parquet.read_row_group(group, keys, use_threads=False)
+                if len(chosen := choose(known)):
+                    others = parquet.read_row_group(group, rest, use_threads=False)
+                    rows = pa.table([*known.columns, *others.columns], [*keys, *rest])
+                    found.append(rows.select(empty.column_names).take(chosen).cast(empty.schema))
+        return pa.concat_tables(found)
+
     def patients(
         self, table: str, partition: int, patient_ids: Sequence[str], columns: Sequence[str] | None = None
     ) -> pa.Table:
-        """The rows of some of a partition's patients, from their row groups alone. `patient_ids` are sorted."""
-        schema = TABLES[table]
-        found = [pa.Table.from_batches([], schema).select(columns or schema.names)]
-        with self.parquet(table, partition) as parquet:
-            at = parquet.schema.names.index("patient_id")
-            for group in range(parquet.num_row_groups):
-                bounds = parquet.metadata.row_group(group).column(at).statistics
-                wanted = patient_ids
-                if bounds and bounds.has_min_max:
-                    wanted = wanted[bisect_left(wanted, bounds.min) : bisect_right(wanted, bounds.max)]
-                if wanted:
-                    found.append(_rows_of(parquet.read_row_group(group, columns), wanted))
-        return pa.concat_tables(found)
+        """The rows of some of a partition's patients. `patient_ids` are sorted."""
+        wanted = set(patient_ids)
+
+        def choose(keys: pa.Table) -> pa.Array:
+            return pc.indices_nonzero(is_of(keys, wanted))
+
+        return self.pick(table, partition, columns, ["patient_id"], choose, patient_ids)
 
     def patient(self, table: str, patient_id: str) -> pa.Table:
         return self.patients(table, self.partition_of(patient_id), [patient_id])
 
 
-def _rows_of(rows: pa.Table, patient_ids: Sequence[str]) -> pa.Table:
+def _row_groups(parquet: pq.ParquetFile, patient_ids: Sequence[str] | None) -> Iterator[int]:
+    at = parquet.schema.names.index("patient_id")
+    for group in range(parquet.num_row_groups):
+        wanted = patient_ids
+        if (
+            wanted
+            and (bounds := parquet.metadata.row_group(group).column(at).statistics)
+            and bounds.has_min_max
+        ):
+            wanted = wanted[bisect_left(wanted, bounds.min) : bisect_right(wanted, bounds.max)]
+        if wanted is None or wanted:
+            yield group
+
+
+def coded(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    whole = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return whole if isinstance(whole, pa.DictionaryArray) else whole.dictionary_encode()
+
+
+def is_of(keys: pa.Table, patient_ids: set[str]) -> pa.Array:
     """Arrow imports pandas to convert a Python list, which takes longer than reading a patient. This does not."""
-    coded = rows["patient_id"].combine_chunks().dictionary_encode()
-    wanted = set(patient_ids)
-    flags = bytes(patient in wanted for patient in coded.dictionary.to_pylist())
+    patient = coded(keys["patient_id"])
+    flags = bytes(each in patient_ids for each in patient.dictionary.to_pylist())
     is_wanted = pa.Array.from_buffers(pa.uint8(), len(flags), [None, pa.py_buffer(flags)]).cast(pa.bool_())
-    return rows.filter(is_wanted.take(coded.indices))
+    return is_wanted.take(patient.indices)
