@@ -27,8 +27,8 @@ from clintemp.text.sections import Headings
 from clintemp.text.tokens import Tokenizer
 from clintemp.timeline.bounds import bound_mentions
 
-BATCH_CHARACTERS = 400_000
-"""Enough to pay for each array operation's overhead, and little enough to stay in the processor's cache."""
+BATCH_CHARACTERS = 800_000
+"""Enough to pay for each array operation's overhead, at about 150 MB of working memory."""
 _NOTE_OVERHEAD = 100
 
 

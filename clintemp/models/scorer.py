@@ -4,17 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import expit
 
 from clintemp.arrays import Array
 from clintemp.features.blocks import SLOT_BITS, AnyBlock, DenseBlock, Features, apply_spread
-from clintemp.models.weights import Weights
+from clintemp.models.weights import STEPS, Weights
 
 Input = TypeVar("Input")
-
-_FEW = 6000
-"""With fewer features than this, setting up a sparse product costs more than it saves."""
 
 
 class Scorer:
@@ -31,34 +27,35 @@ class Scorer:
             self._rows[task.slots] = 1
         used = np.flatnonzero(self._rows)
         self._rows[used] = np.arange(1, len(used) + 1)
-        self._matrix = np.zeros((len(used) + 1, len(self._bias)), dtype=np.float32)
+        # Stored weights are whole steps, which add up twice as fast as 16-bit integers. So do rows of 8 or 16.
+        stepped = all(task.is_compact for task in tasks.values())
+        width = -(-len(self._bias) // 8) * 8
+        self._matrix = np.zeros((len(used) + 1, width), dtype=np.int16 if stepped else np.float32)
         self._columns, start = {}, 0
         for name, task in tasks.items():
             self._columns[name] = slice(start, start := start + len(task.bias))
-            self._matrix[self._rows[task.slots], self._columns[name]] = task.matrix
+            self._matrix[self._rows[task.slots], self._columns[name]] = task.matrix.astype(np.float32) * STEPS
 
     def __call__(self, features: Features[Input], source: Input, count: int) -> dict[str, Array]:
         """Each task's scores for `count` rows, rows by columns."""
-        total = np.tile(self._bias, (count, 1))
-        if count:
-            self._add(features(source, self._groups, self._window), total)
+        steps = self._sum(features(source, self._groups, self._window) if count else (), count)
+        total = steps[:, : len(self._bias)] / np.float32(STEPS) + self._bias
         return {name: total[:, columns] for name, columns in self._columns.items()}
 
-    def _add(self, blocks: Iterable[AnyBlock], total: Array) -> None:
+    def _sum(self, blocks: Iterable[AnyBlock], count: int) -> Array:
         # No BLAS here: its sums depend on the batch's shape, and a note's result must not.
+        whole = np.zeros((count, self._matrix.shape[1]), dtype=self._matrix.dtype)
+        real = np.zeros(whole.shape, dtype=np.float32)
         for block in blocks:
-            rows = self._rows.take(block.slots())
+            weights = self._matrix.take(self._rows.take(block.slots(), mode="wrap"), axis=0, mode="wrap")
             if isinstance(block, DenseBlock):
-                scores = np.einsum("ij,kj->ik", block.values, np.ascontiguousarray(self._matrix[rows].T))
-            elif rows.size < _FEW:
-                scores = self._matrix.take(rows, axis=0).sum(axis=0)
+                scores = np.einsum("ij,kj->ik", block.values, weights.T.astype(np.float32, order="C"))
             else:
-                width, items = rows.shape
-                pointers = np.arange(0, rows.size + 1, width, dtype=np.int32)
-                ones = np.ones(rows.size, dtype=np.float32)
-                chosen = csr_array((ones, rows.T.ravel(), pointers), shape=(items, len(self._matrix)))
-                scores = chosen @ self._matrix
-            total += apply_spread(scores, block.spread)
+                scores = weights.sum(axis=0, dtype=weights.dtype)
+            scores = apply_spread(scores, block.spread)
+            total = whole if scores.dtype == whole.dtype else real
+            total += scores
+        return real + whole
 
     def probabilities(self, name: str, scores: Array, label_count: int) -> Array:
         """A one-against-rest logistic model's probabilities, as scikit-learn normalises them."""

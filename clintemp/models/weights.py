@@ -7,6 +7,9 @@ import numpy as np
 
 from clintemp.arrays import Array
 
+STEPS = 256
+"""Stored weights are multiples of one over this."""
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -21,8 +24,12 @@ class Weights:
     groups: tuple[str, ...]
     window: int
 
+    @property
+    def is_compact(self) -> bool:
+        return self.matrix.dtype == np.float16
+
     def compact(self, smallest: float) -> Self:
         """Without the features whose weights are all under `smallest`, and rounded as they are stored."""
         kept = np.abs(self.matrix).max(axis=1, initial=0) >= smallest
-        matrix = np.round(self.matrix[kept] * 256) / 256
+        matrix = np.round(self.matrix[kept] * STEPS) / STEPS
         return replace(self, slots=self.slots[kept], matrix=matrix.astype(np.float16))

@@ -11,7 +11,7 @@ from spacy.attrs import IDX, ORTH
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.vocab import Vocab
 
-from clintemp.arrays import Array, is_in, run_starts, shift
+from clintemp.arrays import Array, run_starts, shift
 from clintemp.hashing import codes
 from clintemp.text.words import PAD_WORD, WORD_TYPE, Shape, describe_word
 
@@ -82,7 +82,21 @@ class Tokens:
 
     def among(self, words: str, field: str = "word") -> Array:
         """Which tokens are among these space-separated lower-case words."""
-        return is_in(self.types[field], codes(words))[self.type]
+        if field not in self._distinct:
+            distinct, of_types = np.unique(self.types[field], return_inverse=True)
+            self._distinct[field] = distinct, of_types[self.type]
+        distinct, of_tokens = self._distinct[field]
+        wanted = codes(words)
+        at = distinct.searchsorted(wanted)
+        found = np.zeros(len(distinct), dtype=bool)
+        if len(distinct):
+            found[at[distinct.take(at, mode="clip") == wanted]] = True
+        return found.take(of_tokens, mode="wrap")
+
+    @cached_property
+    def _distinct(self) -> dict[str, tuple[Array, Array]]:
+        """For a field: its distinct codes, ascending, and each token's place among them."""
+        return {}
 
     def text(self, first: Array, last: Array) -> list[str]:
         """The original text of each span, from its first token to its last, inclusive."""

@@ -39,6 +39,8 @@ def test_logistic_models(annotator, gold, task):
     ours = scorer.probabilities("task", scores, max(theirs.classes_) + 1)[:, theirs.classes_]
     assert len(theirs.classes_) > 1
     assert (scorer.best("task", scores) == theirs.predict(examples.features)).all()
+    _, stored = scores_of(fit.export_logistic(theirs, examples, recipe).compact(0), rows)
+    np.testing.assert_allclose(stored, scores, atol=0.1)
     np.testing.assert_allclose(ours, theirs.predict_proba(examples.features), atol=1e-4)
 
 
