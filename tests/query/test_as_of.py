@@ -18,6 +18,12 @@ EXTRA = [
     | {"note_id": "b", "note_date": "2020-11-04", "text": "Admitted with pneumonia. Appendectomy yesterday."},
     STAY
     | {"note_id": "c", "note_date": "2020-11-20", "text": "Pneumonia resolved. She had a stroke in 2019."},
+    STAY
+    | {
+        "note_id": "d",
+        "note_date": "2020-11-05",
+        "text": "She started warfarin on the day of discharge. Colonoscopy two days before discharge.",
+    },
     {"patient_id": "p4", "note_id": "undated", "text": "She had a heart attack in June 2020."},
 ]
 
@@ -29,11 +35,8 @@ def whole(make_run, example_notes):
 
 @pytest.mark.parametrize("day", ["2020-11-05", "2022-06-18", "2023-10-06"])
 def test_as_of_equals_a_run_on_the_earlier_notes(make_run, example_notes, whole, day):
-    earlier = [
-        note | ({"discharge_date": ""} if note.get("discharge_date", "") > day else {})
-        for note in example_notes + EXTRA
-        if note.get("note_date", "9") <= day
-    ]
+    # Each keeps its fields, and so a note from the middle of a stay keeps its discharge date.
+    earlier = [note for note in example_notes + EXTRA if note.get("note_date", "9") <= day]
     then = clintemp.open_run(make_run(earlier))
     changed = 0
     for concepts, options in QUERIES:

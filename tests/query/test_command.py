@@ -1,5 +1,7 @@
 import csv
 import shutil
+import subprocess
+import sys
 
 import pyarrow.parquet as pq
 import pytest
@@ -146,3 +148,11 @@ def test_a_damaged_run_is_no_answer(folder, tmp_path):
     (tmp_path / "copy" / "timeline" / "part-00000.parquet").write_bytes(b"cut")
     with pytest.raises(InputError, match="can't be read"):
         ask(tmp_path / "copy", "MI")
+
+
+def test_a_query_does_not_import_the_annotators_libraries(demo_folder):
+    script = (
+        "import sys; from pipelines.cli import main; assert main(['query', sys.argv[1], 'MI']) == 0; "
+        "assert not sys.modules.keys() & {'spacy', 'scipy', 'apache_beam'}"
+    )
+    subprocess.run([sys.executable, "-c", script, demo_folder], check=True, capture_output=True)
