@@ -33,7 +33,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Needs the outside corpora and spaCy's en_core_web_sm: see docs/training.md.
+# Needs the outside corpora and spaCy's en_core_web_sm: see docs/model-card.md.
 model: $(INSTALLED)
 	$(BIN)/python -m clintemp.training.rebuild data/labels
 

@@ -25,6 +25,7 @@ from clintemp.evaluation.coverage import count_words
 from clintemp.evaluation.report import markdown_table
 from clintemp.evaluation.variations import vary
 from clintemp.features.parse import pipeline
+from clintemp.training.corpus import LABELLED_TASKS
 from clintemp.training.formats import read_corpora
 from clintemp.training.recipes import RECIPES
 
@@ -40,12 +41,13 @@ Table = dict[str, Figures]
 
 def compare_baselines(lab: Experiments) -> Table:
     labels = LABEL_MEASURES.keys() - {"CONTAINS"}
+    whole = [note for note in lab.train if note.tasks == LABELLED_TASKS]
     return {
         "Memorize": figures(lab.dev, baselines.memorize_spans(lab.train, lab.dev), SPAN_MEASURES)
-        | figures(lab.dev, baselines.memorize_labels(lab.train, lab.dev), labels),
+        | figures(lab.dev, baselines.memorize_labels(whole, lab.dev), labels),
         "Closest match": figures(lab.dev, baselines.closest_match(lab.annotator, lab.dev), ["CONTAINS"]),
         "Section": figures(
-            lab.dev, baselines.section_bins(lab.annotator, lab.train, lab.dev), ["Bins P", "Bins R"]
+            lab.dev, baselines.section_bins(lab.annotator, whole, lab.dev), ["Bins P", "Bins R"]
         ),
         _SHIPPED: lab.run(),
     }
