@@ -8,6 +8,7 @@ import pyarrow as pa
 from clintemp.arrays import Array, ranges, run_starts
 from clintemp.batch import Batch
 from clintemp.concepts.index import TermIndex
+from clintemp.concepts.senses import Senses
 from clintemp.concepts.spelling import spell
 from clintemp.concepts.word_lists import Role
 from clintemp.labels import Tag
@@ -21,14 +22,15 @@ _NO_START = (Tag.PUNCTUATION, Tag.BASE, Tag.PRESENT, Tag.PAST)
 class Words:
     """The spelling of a batch's words. Arrays have one entry a token."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, senses: Senses) -> None:
         self.batch, tokens = batch, batch.tokens
         example = np.zeros(len(tokens.types), dtype=np.int64)
         example[tokens.type] = batch.position
-        self.written = tokens.text(example, example)
-        self.types, normal = spell(self.written)
+        written = tokens.text(example, example)
+        self.types, normal = spell(written)
         self.normal = pa.array(normal, pa.string())
-        """These three have one entry a word type."""
+        """These two have one entry a word type."""
+        self.is_abbreviation = senses.among(written)[tokens.type]
         self.key, self.role = self.types["key"].copy()[tokens.type], self.types["role"].copy()[tokens.type]
         # "Diabetes mellitus, type 2" is one name.
         self.is_type = tokens.among("type stage")

@@ -43,15 +43,15 @@ class Meanings:
     @property
     def _alone(self) -> Array:
         """One word, of which the site's own list says nothing."""
-        return (self._first == self._last) & ~self._is_sites
+        return (self._first == self._last) & ~self.is_sites
 
     @property
-    def _is_sites(self) -> Array:
+    def is_sites(self) -> Array:
         return (self.concept != NO_CONCEPT) & (self.concept < self._vocabulary.site_count)
 
     def _settle_abbreviations(self) -> None:
         senses, batch = self._vocabulary.senses, self._words.batch
-        at = np.flatnonzero(self._alone & senses.among(self._words.written)[batch.tokens.type[self._head]])
+        at = np.flatnonzero(self._alone & self._words.is_abbreviation[self._head])
         self.concept[at], self._listed[at] = senses.settle(batch, self._head[at]), True
 
     def _look_past_light_heads(self) -> None:
@@ -73,7 +73,7 @@ class Meanings:
     def _choose_by_kind(self) -> None:
         """Potassium that is given is a "potassium supplement", and digoxin that is measured a "digoxin level"."""
         words, index, kind = self._words, self._vocabulary.index, self._events.kind
-        listed = np.where(self._is_sites, NO_KIND, self._vocabulary.kind[self.concept])
+        listed = np.where(self.is_sites, NO_KIND, self._vocabulary.kind[self.concept])
         is_level = words.has(Role.LEVEL, self._last + 1) & ~words.batch.starts[self._last + 1]
         given = (listed == Kind.TEST) & (kind == Kind.TREATMENT) & ~is_level
         measured = (listed == Kind.TREATMENT) & (is_level | (kind == Kind.TEST) & self._alone)
@@ -89,7 +89,7 @@ class Meanings:
     def _drop_other_uses(self) -> None:
         words, batch, events = self._words, self._words.batch, self._events
         after = self._last + 1
-        about = words.has(Role.ABOUT, after) & batch.in_chunk[after] & ~batch.starts[after] & ~self._is_sites
+        about = words.has(Role.ABOUT, after) & batch.in_chunk[after] & ~batch.starts[after] & ~self.is_sites
         about &= self._vocabulary.kind[self.concept] == Kind.PROBLEM
         self._last[about] += 1
         # "Admitted to smoking" and "admitted that he smokes" are things said.

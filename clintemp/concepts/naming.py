@@ -20,6 +20,10 @@ from clintemp.text.words import Shape
 
 _TERM_THRESHOLD = 0.2
 """A shipped term with no event in it needs only this much from the CRF: chosen on the dev notes."""
+_NAME_THRESHOLD = 0.02
+"""The same for a drug's name, an acronym, or an abbreviation that its context settles: they mean little else."""
+_ALL_BUT_CERTAIN = 0.99
+"""The most that the model may claim, so that a confidence of 1 marks a site's own term."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,15 @@ class Names:
 
 
 def find_terms(batch: Batch, vocabulary: Vocabulary, event_probability: Array) -> Terms:
-    words, is_event = Words(batch), event_probability >= EVENT_THRESHOLD
-    at = np.flatnonzero((event_probability >= _TERM_THRESHOLD) & ~is_event)
-    found = longest_terms(words, vocabulary.index, at, is_event)
-    events = np.cumsum(is_event)
-    kept = vocabulary.index.concept[found.term] != NO_CONCEPT
+    words, is_event = Words(batch, vocabulary.senses), event_probability >= EVENT_THRESHOLD
+    senses, index = vocabulary.senses, vocabulary.index
+    at = np.flatnonzero((event_probability >= _NAME_THRESHOLD) & ~is_event)
+    found = longest_terms(words, index, at, is_event)
+    concept, events = index.concept[found.term], np.cumsum(is_event)
+    is_name = vocabulary.is_drug[concept] | index.is_acronym[found.term] & words.fits_case(index, found)
+    kept = (concept != NO_CONCEPT) & (is_name | (event_probability[at] >= _TERM_THRESHOLD))
+    short = np.flatnonzero((found.term < 0) & words.is_abbreviation[at])
+    kept[short] = senses.settle(batch, at[short]) != NO_CONCEPT
     kept &= events[found.last] == events[found.first - 1]
     at, first = at[kept], found.first[kept]
     if vocabulary.site:
@@ -59,13 +67,14 @@ def find_terms(batch: Batch, vocabulary: Vocabulary, event_probability: Array) -
 
 
 def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabulary: Vocabulary) -> Names:
-    """Also sets the kind of each event whose concept has one."""
+    """Also sets the kind of each event whose concept has one, and makes a site's own terms certain."""
     words, count = terms.words, len(events)
     meanings = Meanings(words, events, vocabulary)
     phrases = find_phrases(words, events, times, meanings.core)
     essence = Essence.of(words, phrases, meanings.core)
     meanings.weigh_modifiers(essence.keys(words, count))
     events.kind, course = meanings.kinds(), meanings.courses()
+    events.confidence = np.where(meanings.is_sites, 1, np.minimum(events.confidence, _ALL_BUT_CERTAIN))
     columns = vocabulary.describe(meanings.concept, meanings.parent)
     ending = pc.if_else(pa.array(meanings.is_test_for), " test", "")
     unlisted = pc.binary_join_element_wise(essence.text(words, count), ending, "")

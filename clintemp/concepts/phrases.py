@@ -41,6 +41,8 @@ def find_phrases(words: Words, events: Events, times: Times, core: Spans) -> Phr
     free &= ~(
         shift(tokens.shape == Shape.NUMBER, -2) & (tokens.gap == Gap.NONE) & shift(tokens.among("-"), -1)
     )
+    # The tail of a shorthand or a contraction: "c/b", "can't".
+    free &= ~((tokens.end - tokens.start == 1) & (tokens.gap == Gap.NONE) & shift(tokens.among("/ ' ’"), -1))
     carries_on = (batch.in_chunk | shift(words.has(Role.GRADE), -1) & (tag == Tag.NOUN)) & ~batch.starts
 
     first = reach(carries_on & shift(free, -1), core.first, -1, _MAX_MODIFIERS)

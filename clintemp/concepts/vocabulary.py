@@ -73,6 +73,9 @@ class Vocabulary:
         self.release: dict[Kind, TermIndex] = {}
         if release:
             self._add(release)
+        drugs = pa.array([row["concept"] for row in read_terms_file("drugs")])
+        self.is_drug = np.append(pc.is_in(self._table["concept"][: len(rows)], drugs).to_numpy(), False)
+        """For each listed concept, and a last one for `NO_CONCEPT`: it is a shipped drug."""
         self.kind, self.course = (
             np.append(pc.index_in(self._table[name], pa.array(labels.names())).fill_null(none), none).astype(
                 np.int8

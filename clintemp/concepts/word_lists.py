@@ -57,7 +57,7 @@ WORDS = {
         early late good adequate appropriate careful aggressive empiric empirical intravenous iv
         high-dose low-dose nonspecific non-specific unexplained unspecified home increased excellent meticulous
         copious excessive notable visible palpable focal surrounding untoward major high-grade low-grade
-        maximal definitive immediate rapid complete partial overlying scattered isolated discrete
+        grade maximal definitive immediate rapid complete partial overlying scattered isolated discrete
     """,
     Role.SITE: """
         abdomen adnexa airway ankle anus aorta apex appendix arm artery atrium axilla back base bladder body

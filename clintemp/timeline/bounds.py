@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clintemp.arrays import Array, Days, take
+from clintemp.arrays import Array, Days, last_at_or_before, take
 from clintemp.batch import Batch
 from clintemp.concepts.naming import Names
-from clintemp.labels import Course, DateBasis, DocTimeRel, Kind, Relation, Section, TimeBin
+from clintemp.labels import Course, DateBasis, DocTimeRel, EventType, Kind, Relation, Section, TimeBin
 from clintemp.mentions import Events, Links, Times
 from clintemp.timeline.drugs import is_drug
+from clintemp.timeline.lingering import grows_slowly
 from clintemp.timeline.setting import Setting
 from clintemp.timeline.stated import SURE_LINK, Window, at_age, best_partner, state_times
 from clintemp.timeline.wording import Wording
@@ -56,8 +57,9 @@ class _Bounder:
         self.over, self.now, self.lasting, self.planned = (events.doc_time_rel == rel for rel in DocTimeRel)
         self.chronic = (names.course == Course.CHRONIC) | self.wording.is_chronic
         self.listed = names.course != Course.UNKNOWN
-        self.drug = is_drug(names.columns["concept"])
+        self.drug = is_drug(names.columns["concept"], names.columns["broader"])
         self.problem = events.kind == Kind.PROBLEM
+        self.slow = grows_slowly(names.columns["concept"]) & ~self.wording.is_acute
         self.days = self.setting.days_of(times)
         self.stated = state_times(self.wording, times, links, self.days)
         self.container = self._partner(Relation.CONTAINS, of_target=True)
@@ -94,6 +96,7 @@ class _Bounder:
         )
         self.held = self.held.replaced(dated, within)
         self.basis = np.where(told, self._basis_of(self.stated.within), self.basis)
+        self.basis = np.where(told & self._found_that_day(), DateBasis.LINK, self.basis)
         container = self.container
         for _ in range(2):
             around = self.held.at(container)
@@ -104,6 +107,16 @@ class _Bounder:
             )
             dated, told = dated | inherits, told | inherits
         return told
+
+    def _found_that_day(self) -> Array:
+        """ "CT on 3 May showed a stone", "admitted 3 May with pneumonia": the date is the occasion's."""
+        events, within, head = self.events, self.stated.within, self.events.last
+        admitted = self.batch.tokens.among("admitted readmitted presented seen")[head]
+        occasion = last_at_or_before((events.kind == Kind.TEST) | admitted)
+        shares = (occasion >= 0) & (self.batch.sentence[head[occasion]] == self.batch.sentence[head])
+        shares &= (within[occasion] == within) & (take(self.times.first, within) < head)
+        shown = last_at_or_before(events.event_type == EventType.EVIDENTIAL) > occasion
+        return shares & (self.problem | (shown & (events.kind == Kind.TREATMENT)))
 
     def _stated_limits(self) -> tuple[Window, Window]:
         """The stated start and end. A treatment's "2014-2019" gives both."""
@@ -126,10 +139,13 @@ class _Bounder:
         standing = np.isin(self.batch.section[events.last], _STANDING) & (events.kind == Kind.TREATMENT)
         standing |= (events.time_bin == TimeBin.WAY_BEFORE_ADMISSION) | self.wording.is_old
         standing |= ~self.over & (events.time_bin == TimeBin.BEFORE_ADMISSION)
+        cited = self.wording.is_cited & ~self.drug & ~self.problem
+        standing |= cited & self.now & ~setting.in_stay
+        standing |= cited & (events.kind == Kind.TREATMENT) & (events.time_bin == TimeBin.BEFORE_ADMISSION)
         fresh = ~self.chronic & (~self.lasting | (setting.in_stay & self.listed))
         fresh &= ~self.drug | setting.is_acute_care | self.over | self.planned
         fresh |= (self.wording.start_cue >= 0) & ~self.problem
-        fresh &= ~standing & ((self.wording.stop_cue < 0) | (setting.in_stay & ~self.chronic))
+        fresh &= ~standing & ~self.slow & ((self.wording.stop_cue < 0) | (setting.in_stay & ~self.chronic))
 
         # A finding or a device is older than the test that shows it.
         shown = (events.kind == Kind.TREATMENT) & (take(events.kind, self.container, -1) != Kind.TREATMENT)
@@ -138,13 +154,13 @@ class _Bounder:
         acute = setting.is_acute_care | self.wording.is_acute | self.over
         lead = np.where(acute, ACUTE_DAYS, np.where(self.listed, _CLINIC_DAYS, np.nan))
         # What a later day's note sees may date from any day of the stay.
-        seen = (
-            setting.in_stay & (events.kind != Kind.TEST) & (self.basis == DateBasis.NOTE_DATE) & ~self.planned
-        )
+        seen = setting.in_stay & (self.basis == DateBasis.NOTE_DATE) & ~self.planned
+        seen &= (events.kind != Kind.TEST) | self.wording.is_cited
         since = np.where(seen & ~self.wording.is_acute, np.minimum(held.first, setting.admission), held.first)
         implied = np.where(fresh, since - np.where(self.problem & ~self.planned, lead, 0), np.nan)
         # "Diabetes (2009)" in a history is when it began; "on metformin on 3 May" is not.
         onset = (~self.chronic | self.over | (held.last - held.first >= _MONTH)) & ~self.wording.is_last
+        onset &= ~(self.drug & self.wording.is_adjusted & (self.wording.start_cue < 0))
         self.start = Window(
             np.where(self.told & ~found, np.where(onset, held.first, np.nan), implied), held.last
         )

@@ -12,7 +12,7 @@ from clintemp.output import schemas
 from clintemp.output.tables import Annotations, date_column, label_column
 from clintemp.timeline.copies import find_originals
 from clintemp.timeline.coreference import corefer
-from clintemp.timeline.entries import combine, most_specific
+from clintemp.timeline.entries import combine, found_under, most_specific
 from clintemp.timeline.kinship import Kinship
 from clintemp.timeline.order import put_in_order
 from clintemp.timeline.rows import read_mentions
@@ -38,8 +38,13 @@ def build_timelines(annotations: Annotations) -> Timelines:
     is_original = original == np.arange(len(mentions))
     told, kinship = mentions.at(is_original), Kinship.of(concepts)
     groups = corefer(told, kinship)
+    # Even a vague word tells of something when a note troubles to date it.
+    recalled = told.has_onset & (told.start_latest < told.note_date)
+    kept = groups.any(~told.is_filler | recalled)[groups.of]
+    told, groups = told.at(kept), groups.of_those(kept)
     entry_of_row = np.full(len(events), -1)
-    entry_of_row[mentions.row] = groups.of[(np.cumsum(is_original) - 1)[original]]
+    entry_of_row[told.row] = groups.of
+    entry_of_row[mentions.row] = entry_of_row[mentions.row[original]]
 
     first = groups.first()
     # A link orders entries only through the notes that tell of their starts.
@@ -50,17 +55,19 @@ def build_timelines(annotations: Annotations) -> Timelines:
     order = put_in_order(entries, *_stated_order(annotations, opening))
 
     sequence = order.sequence[np.argsort(told.patient[first][order.sequence], kind="stable")]
-    first_row, named_row = told.row[first], told.row[most_specific(told, groups, kinship)][sequence]
+    named = most_specific(told, groups, kinship)
+    first_row, named_row = told.row[first], told.row[named][sequence]
     ids = pc.binary_join_element_wise(events["event_id"].take(first_row), "entry", "-").combine_chunks()
     entries = order.entries
     columns = {
         "entry_id": ids.take(sequence),
         "position": np.arange(len(sequence)) - last_at_or_before(run_starts(told.patient[first][sequence])),
         **{name: _dates(getattr(entries, name)[sequence]) for name in _BOUNDS},
+        "broader": found_under(told, groups, named, concepts).take(sequence),
         "side": label_column(Side, groups.most(told.side).astype(np.int64)[sequence]),
         "date_basis": label_column(DateBasis, entries.basis[sequence]),
         "first_note_date": _dates(told.note_date[first][sequence]),
-        "mention_count": np.bincount(entry_of_row[mentions.row], minlength=groups.count)[sequence],
+        "mention_count": np.bincount(entry_of_row[entry_of_row >= 0], minlength=groups.count)[sequence],
         "conflict": entries.conflict[sequence],
     }
     timeline = {

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from clintemp.arrays import Array, Days
 from clintemp.labels import Course, DateBasis
@@ -28,6 +29,11 @@ class Groups:
         first = cls(label, len(label)).first()[label]
         leads = first == np.arange(len(label))
         return cls((np.cumsum(leads) - 1)[first], int(leads.sum()))
+
+    def of_those(self, kept: Array) -> "Groups":
+        """The groups of the kept mentions, in the same order."""
+        left = self.any(kept)
+        return Groups((np.cumsum(left) - 1)[self.of[kept]], int(left.sum()))
 
     def least(self, values: Array, where: Array | bool = True) -> Days:
         found = np.full(self.count, np.inf)
@@ -59,12 +65,11 @@ class Entries:
 
 def combine(mentions: Mentions, groups: Groups) -> Entries:
     """The bounds that all the mentions allow or, where they disagree, bounds that cover them."""
-    earliest, latest, onset, of = (
-        mentions.start_earliest,
-        mentions.start_latest,
-        mentions.has_onset,
-        groups.of,
-    )
+    earliest, latest, of = mentions.start_earliest, mentions.start_latest, groups.of
+    # What two notes had already recorded did not begin after them: such a date is a later sighting's.
+    second_note = groups.least(mentions.note_date, mentions.note != mentions.note[groups.first()][of])
+    outvoted = mentions.has_onset & (earliest > second_note[of])
+    onset = mentions.has_onset & ~outvoted
     vague = latest - earliest > _WEEK
     seen = groups.least(latest)
     first_seen = latest == seen[of]
@@ -86,10 +91,27 @@ def combine(mentions: Mentions, groups: Groups) -> Entries:
     shaping = (earliest == lower[of]) & (np.isfinite(earliest) | first_seen)
     basis = np.minimum(groups.least(mentions.basis, shaping), DateBasis.NONE).astype(np.int64)
     stopped = overtaken & (mentions.course == Course.CHRONIC) & (mentions.end_earliest == mentions.end_latest)
-    return Entries(lower, upper, lasted, ended, basis, conflict | groups.any(stopped))
+    return Entries(lower, upper, lasted, ended, basis, conflict | groups.any(stopped | outvoted))
 
 
 def most_specific(mentions: Mentions, groups: Groups, kinship: Kinship) -> Array:
     """The mention that names each group: a listed concept before a phrase, and then the narrowest."""
-    rank = np.where(mentions.course == Course.UNKNOWN, 0, 1 + kinship.depth[mentions.concept])
+    rank = np.where(mentions.is_listed, 1 + kinship.depth[mentions.concept], 0)
+    rank = np.where(mentions.is_filler, -1, rank)
     return groups.first(rank == groups.most(rank)[groups.of])
+
+
+def found_under(mentions: Mentions, groups: Groups, named: Array, concepts: list[str]) -> pa.Array:
+    """Each entry's broader concepts, and then its other mentions' listed ones, so that a join hides none."""
+    own = mentions.concept[named]
+    others = mentions.is_listed & (mentions.concept != own[groups.of])
+    pairs = (groups.of << 32 | mentions.concept)[others]
+    chains: dict[int, str] = {}
+    for pair in pairs[np.sort(np.unique(pairs, return_index=True)[1])].tolist():
+        group = pair >> 32
+        chains[group] = f"{chains.get(group) or concepts[own[group]]}|{concepts[pair & 0xFFFFFFFF]}"
+    which = own.copy()
+    which[list(chains)] = len(concepts) + np.arange(len(chains))
+    spelt = [concept.partition("|")[2] for concept in concepts]
+    spelt += ["|".join([*filter(None, dict.fromkeys(chain.split("|")))][1:]) for chain in chains.values()]
+    return pa.array([chain or None for chain in spelt], pa.string()).take(which)

@@ -16,6 +16,8 @@ SILENCE = np.array([60, 0, 21, 1, 45])
 """An episode is over when nothing tells of it for longer."""
 SLACK = np.array([7, 0, 2, 1, 21])
 """Stated starts that lie further apart are different episodes."""
+LINGERING = 550
+"""The silence that a lingering problem outlasts."""
 _PAUSE = 30
 """A standing drug that was stopped for longer is started afresh."""
 SPAN = 2**23
@@ -81,6 +83,12 @@ class Episodes:
         return mentions.has_onset | (of_stay & ~self.placed)
 
     @cached_property
+    def recalled(self) -> Array:
+        """A lingering problem, with nothing to say that it is a fresh one."""
+        mentions = self.mentions
+        return mentions.lingers & ~self._narrow & ~mentions.has_onset & ~mentions.is_repeat
+
+    @cached_property
     def until(self) -> Days:
         """The last day on which it may have been seen to hold."""
         return np.maximum(self.mentions.start_latest, self.mentions.end_earliest)
@@ -109,9 +117,8 @@ class Episodes:
         at, starts = self._in_order(self.placed & ~self.standing)
         sort, earliest, latest = self.sort[at], mentions.start_earliest[at], mentions.start_latest[at]
         narrow, onset = self._narrow[at], mentions.has_onset[at]
-        starts |= (
-            np.where(narrow | onset, earliest, latest) > _most_so_far(starts, self.until[at]) + SILENCE[sort]
-        )
+        silence = np.where(self.recalled[at], LINGERING, SILENCE[sort])
+        starts |= np.where(narrow | onset, earliest, latest) > _most_so_far(starts, self.until[at]) + silence
         onset |= mentions.is_repeat[at] & narrow
         begun = latest[shift(last_at_or_before(starts | onset), -1)]
         return at, at[last_at_or_before(starts | (onset & (earliest > begun + SLACK[sort])))]

@@ -1,79 +1,56 @@
 """Which concepts can stand for which: "MI" for an NSTEMI, "graft" for a skin graft, "pred" for prednisone."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
+from itertools import chain
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from clintemp.arrays import Array
-from clintemp.timeline.rows import Concepts
-
-_ENDINGS = re.compile(r"(?<=\w{4})(?:ions?|ing|ed|ic|e?s|y|e)\b")
-_STAGE = re.compile(r"\b(?:stage|metastatic|advanced|decompensated|proliferative|refractory)\b")
-_LONGEST_PART = 3
-_CLIPPED = range(3, 11)
-
-
-class Tie(IntEnum):
-    """Why one name can stand for another."""
-
-    VOCABULARY, LAST_WORDS, OTHER_WORDS, SHORT_FORM = range(4)
+from clintemp.timeline.names import STEP, Name, read_name
 
 
 @dataclass(frozen=True)
 class Kinship:
-    """For each concept, a run of the concepts in use that can stand for it, itself first."""
+    """A concept seeks others by its keys, and offers a run of the keys that can stand for it."""
 
+    names: list[Name]
+    key: Array
+    head: Array
+    """For each concept, the two keys that it seeks by. A phrase alone has a head; -1 for the rest."""
     starts: Array
     """Where each run starts, and then their total length."""
-    general: Array
+    offered: Array
     steps: Array
-    """How far up the chain of broader concepts; 0 for itself."""
+    """How much more general the key is; 0 for the concept's own."""
     tie: Array
     depth: Array
-    """For each concept, how many are broader."""
     is_stage: Array
-    """For each concept: it is what a broader one may turn into, as with end-stage renal disease."""
+    """For each concept, as in `Name`."""
 
     @classmethod
-    def of(cls, concepts: Concepts) -> Self:
-        names = [name.lower() for name in concepts.names]
-        stems = [_ENDINGS.sub("", name) for name in names]
-        by_name: dict[str, list[int]] = {}
-        by_stem: dict[str, list[int]] = {}
-        for number, (name, stem) in enumerate(zip(names, stems, strict=True)):
-            by_name.setdefault(name, []).append(number)
-            by_stem.setdefault(stem, []).append(number)
-        rows: list[tuple[int, int, int]] = []
-        starts, depth = [0], []
-        for number, (name, stem, broader) in enumerate(zip(names, stems, concepts.broader, strict=True)):
-            chain = broader.lower().split("|") if broader else []
-            rows.append((number, 0, Tie.VOCABULARY))
-            for steps, general in enumerate(chain, 1):
-                rows += [(other, steps, Tie.VOCABULARY) for other in by_name.get(general, ())]
-            for part, tie in _parts(stem.split()):
-                rows += [(other, 1, tie) for other in by_stem.get(part, ()) if other != number]
-            for form in by_name.keys() & _short_forms(name):
-                rows += [(other, 1, Tie.SHORT_FORM) for other in by_name[form]]
-            starts.append(len(rows))
-            depth.append(len(chain))
-        above, steps_up, ties = np.array(rows, dtype=np.int64).reshape(-1, 3).T
-        is_stage = np.array([bool(_STAGE.search(name)) for name in names], dtype=bool)
-        return cls(np.array(starts), above, steps_up, ties, np.array(depth, dtype=np.int64), is_stage)
+    def of(cls, concepts: list[str]) -> Self:
+        names = list(map(read_name, concepts))
+        numbers = {"": -1}
+        key = np.array([numbers.setdefault(name.key, len(numbers)) for name in names], dtype=np.int64)
+        head = np.array([numbers.setdefault(name.head, len(numbers)) for name in names], dtype=np.int64)
+        del numbers[""]
+        wanted = pa.array(list(numbers), pa.string())
+        offered = pa.array(chain.from_iterable(name.offers for name in names), pa.string())
+        found = pc.index_in(offered, wanted).fill_null(-1).to_numpy()
+        keys = np.array(list(numbers.values()), dtype=np.int64)[found[found >= 0]]
+        why = np.fromiter(chain.from_iterable(name.offers.values() for name in names), np.int64)
+        steps, ties = np.divmod(why[found >= 0], STEP)
+        ends = np.cumsum([0, *(len(name.offers) for name in names)])
+        starts = np.append(0, np.cumsum(found >= 0))[ends]
+        depth = np.array([name.depth for name in names], dtype=np.int64)
+        is_stage = np.array([name.is_stage for name in names], dtype=bool)
+        return cls(names, key, head, starts, keys, steps, ties, depth, is_stage)
 
-
-def _parts(words: list[str]) -> Iterator[tuple[str, Tie]]:
-    for first in range(max(len(words) - _LONGEST_PART, 0), len(words)):
-        yield " ".join(words[first:]), Tie.LAST_WORDS
-    for word in words[:-1]:
-        yield word, Tie.OTHER_WORDS
-
-
-def _short_forms(name: str) -> list[str]:
-    words = name.replace("-", " ").split()
-    if len(words) > 1:
-        return ["".join([word[0] for word in words if word not in ("of", "and", "with", "the")])]
-    return [name[:length] for length in _CLIPPED if length < len(name) - 2]
+    def resemble(self, one: Array, other: Array) -> Array:
+        """`Name.resembles`, for pairs of concepts."""
+        pairs, which = np.unique(one << 32 | other, return_inverse=True)
+        found = [self.names[pair >> 32].resembles(self.names[pair & 0xFFFFFFFF]) for pair in pairs.tolist()]
+        return np.array(found, dtype=bool)[which]

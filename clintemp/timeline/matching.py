@@ -8,8 +8,9 @@ import numpy as np
 from clintemp.arrays import Array, Days, ranges, run_starts
 from clintemp.labels import Course, Kind, Side, TimeBin
 from clintemp.timeline.entries import Groups, combine, most_specific
-from clintemp.timeline.episodes import SILENCE, SLACK, SPAN, Episodes, on_one_line
-from clintemp.timeline.kinship import Kinship, Tie
+from clintemp.timeline.episodes import LINGERING, SILENCE, SLACK, SPAN, Episodes, on_one_line
+from clintemp.timeline.kinship import Kinship
+from clintemp.timeline.names import Tie
 
 _MONTH, _YEAR = 27, 366
 _BEFORE, _AFTER = 4, 2
@@ -38,7 +39,8 @@ class Things:
             )
         )
         self.dated, self.placed = groups.any(episodes.dated), groups.any(episodes.placed)
-        self.standing = groups.any(episodes.standing)
+        self.standing, self.is_repeat = groups.any(episodes.standing), groups.any(mentions.is_repeat)
+        self.recalled = ~groups.any(~episodes.recalled)
 
 
 class Pairs(NamedTuple):
@@ -65,8 +67,10 @@ def _candidates(things: Things, seekers: Array, targets: Array) -> Pairs:
     kinship, concept = things.kinship, things.concept[targets]
     owner, kin = ranges(kinship.starts[concept], kinship.starts[concept + 1])
     target = targets[owner]
-    wanted, sought = np.unique(things.patient[seekers] << 32 | things.concept[seekers], return_inverse=True)
-    offered = things.patient[target] << 32 | kinship.general[kin]
+    key, head = kinship.key[things.concept[seekers]], kinship.head[things.concept[seekers]]
+    seekers, key = np.append(seekers, seekers[head >= 0]), np.append(key, head[head >= 0])
+    wanted, sought = np.unique(things.patient[seekers] << 32 | key, return_inverse=True)
+    offered = things.patient[target] << 32 | kinship.offered[kin]
     key = np.searchsorted(wanted, offered)
     useful = np.append(wanted, -1)[key] == offered
     target, kin, key = target[useful], kin[useful], key[useful]
@@ -82,9 +86,12 @@ def _candidates(things: Things, seekers: Array, targets: Array) -> Pairs:
     listed, episodic = things.course != Course.UNKNOWN, things.course == Course.EPISODIC
     tie, alike = kinship.tie[kin], things.kind[seeker] == things.kind[target]
     # Spelling counts where the vocabulary is silent. Pulmonary hypertension is no hypertension.
-    kept = (tie == Tie.VOCABULARY) | (~listed[seeker] & (alike | (tie == Tie.SHORT_FORM)))
+    kept = (tie <= Tie.STAND_IN) | (~listed[seeker] & (alike | (tie == Tie.SHORT_FORM)))
     kept |= (tie == Tie.LAST_WORDS) & alike & (~listed[target] | (episodic[seeker] & episodic[target]))
     kept |= (tie == Tie.OTHER_WORDS) & alike & ~listed[target] & things.is_drug[seeker]
+    at = np.flatnonzero((tie == Tie.HEAD) & (seeker != target))
+    one, other = things.concept[seeker[at]], things.concept[target[at]]
+    kept[at] = alike[at] & (one != other) & kinship.resemble(one, other)
     kept &= (seeker != target) & ((things.side[seeker] | things.side[target]) != (Side.LEFT | Side.RIGHT))
     # A general name from long before must not date a specific one, least of all a later stage of itself.
     steps, reach = kinship.steps[kin], np.where(listed[seeker], 5 * _YEAR, _YEAR)
@@ -125,8 +132,12 @@ def cost_of_narrowing(things: Things, pairs: Pairs) -> Days:
     starts_apart = _starts_apart(things, seeker, target)
     # Today's "surgery" must not date an appendectomy that the history lists.
     listed_only = ~things.placed & ~things.dated & (things.time_bin == TimeBin.WAY_BEFORE_ADMISSION)
-    together = (apart <= SILENCE[sort]) & (starts_apart <= SLACK[sort])
+    later = things.latest[seeker] > things.latest[target]
+    silence = np.where(later & things.recalled[seeker], LINGERING, SILENCE[sort])
+    together = (apart <= silence) & (starts_apart <= SLACK[sort])
     together &= ~(listed_only[target] & things.placed[seeker])
+    # "Recurrent bleeding" is not the haemorrhage that came before it.
+    together &= ~(later & things.is_repeat[seeker] & ~things.is_repeat[target] & things.dated[seeker])
     lifelong = things.standing[target] & (things.course[seeker] != Course.EPISODIC)
     together |= lifelong & (starts_apart <= np.where(things.standing[seeker], 2 * _YEAR, SLACK[sort]))
     together |= lifelong & (steps == 0) & ~things.is_drug[seeker]
@@ -154,7 +165,7 @@ def cost_of_misdating(things: Things, pairs: Pairs) -> Days:
     # What was already written down before the other began is not mistaken for it.
     first_told = groups.least(mentions.note_date)
     near &= (first_told[target] >= things.earliest[seeker]) & (first_told[seeker] >= things.earliest[target])
-    near &= ~things.standing[target] & ~groups.any(mentions.is_repeat)[target]
+    near &= ~things.standing[target] & ~things.is_repeat[target]
 
     told = np.unique(groups.of << 32 | mentions.note)
     at = np.flatnonzero(near)

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from clintemp.arrays import Array, Days
 from clintemp.labels import Course, DateBasis, EventType, Kind, Label, Section, Side, TimeBin
 from clintemp.timeline.drugs import is_drug
+from clintemp.timeline.fillers import find_fillers
+from clintemp.timeline.lingering import lingers
 
 _DIAGNOSES = (Section.ADMISSION_DIAGNOSIS, Section.OPERATIVE_DIAGNOSIS, Section.DISCHARGE_DIAGNOSIS)
 _MILESTONES = pa.array(["discharge", "discharged", "transfer", "transferred"])
@@ -32,13 +34,17 @@ class Mentions:
     note: Array
     note_date: Days
     concept: Array
-    """A position in `Concepts`."""
+    """A position in the list of concepts."""
     kind: Array
     is_drug: Array
     course: Array
     side: Array
     time_bin: Array
     is_repeat: Array
+    is_listed: Array
+    """Some vocabulary names it."""
+    is_filler: Array
+    lingers: Array
     sentence_hash: Array
     time_hash: Array
     start_earliest: Days
@@ -59,12 +65,6 @@ class Mentions:
         return (self.basis <= DateBasis.AGE) & np.isfinite(self.start_earliest)
 
 
-@dataclass(frozen=True, repr=False)
-class Concepts:
-    names: list[str]
-    broader: list[str | None]
-
-
 def _labels(column: pa.ChunkedArray, labels: type[Label]) -> Array:
     return pc.index_in(column, pa.array(labels.names())).fill_null(0).to_numpy()
 
@@ -78,7 +78,8 @@ def _ranks(column: pa.ChunkedArray) -> Array:
     return pc.rank(coded.dictionary).to_numpy().astype(np.int64)[coded.indices.to_numpy()]
 
 
-def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts]:
+def read_mentions(events: pa.Table) -> tuple[Mentions, list[str]]:
+    """Each concept is spelt with its broader ones, joined by |."""
     kind, course = _labels(events["kind"], Kind), _labels(events["course"], Course)
     notable = (
         (kind != Kind.OTHER)
@@ -94,16 +95,16 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts]:
     order = np.lexsort((events["start_char"].to_numpy()[row], note, note_date, patient))
     row = row[order]
 
-    names = events["concept"].combine_chunks()
-    spelled = pc.binary_join_element_wise(names.take(row), events["broader"].take(row).fill_null(""), "|")
-    coded = spelled.combine_chunks().dictionary_encode()
+    names, broader = (events[name].take(row).combine_chunks() for name in ("concept", "broader"))
+    coded = pc.binary_join_element_wise(names, broader.fill_null(""), "|").dictionary_encode()
     concept = coded.indices.to_numpy().astype(np.int64)
-    example = np.zeros(len(coded.dictionary), dtype=np.int64)
-    example[concept] = row
     # A diagnosis that is binned as distant past is more often this stay's than an earlier bout.
     time_bin = _labels(events["time_bin"], TimeBin)[row]
     diagnosed = np.isin(_labels(events["section"], Section)[row], _DIAGNOSES) & (kind[row] == Kind.PROBLEM)
     time_bin = np.where(diagnosed, np.maximum(time_bin, TimeBin.BEFORE_ADMISSION), time_bin)
+    # A site's term may have neither course nor code, but it has a confidence of 1.
+    is_listed = (course != Course.UNKNOWN) | events["code"].is_valid().to_numpy()
+    is_listed = (is_listed | (events["confidence"].to_numpy() >= 1))[row]
     mentions = Mentions(
         row,
         patient[order],
@@ -111,11 +112,14 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts]:
         note_date[order],
         concept,
         kind[row],
-        is_drug(names)[row],
+        is_drug(names, broader),
         course[row],
         _labels(events["side"], Side)[row],
         time_bin,
         events["is_repeat"].fill_null(False).to_numpy()[row],
+        is_listed,
+        ~is_listed & find_fillers(events.select(["concept", "kind", "section", "confidence"]).take(row)),
+        lingers(coded.dictionary)[concept],
         events["sentence_hash"].fill_null(0).to_numpy()[row],
         events["time_hash"].fill_null(0).to_numpy()[row],
         _days(events["start_earliest"], -np.inf)[row],
@@ -124,4 +128,4 @@ def read_mentions(events: pa.Table) -> tuple[Mentions, Concepts]:
         _days(events["end_latest"], np.inf)[row],
         _labels(events["date_basis"], DateBasis)[row],
     )
-    return mentions, Concepts(names.take(example).to_pylist(), events["broader"].take(example).to_pylist())
+    return mentions, coded.dictionary.to_pylist()

@@ -88,7 +88,8 @@ class Setting:
         discharge, nowhere = self.batch.dates.discharge[self.note], np.full(len(today), np.nan)
 
         held = Window(nowhere, today)
-        recent = over & (time_bin == TimeBin.BEFORE_ADMISSION) & ~self._unplaced_stay[self.note]
+        recent = (time_bin == TimeBin.BEFORE_ADMISSION) | ~self.in_stay & (time_bin >= TimeBin.ON_ADMISSION)
+        recent &= over & ~self._unplaced_stay[self.note]
         held = held.replaced(recent, Window(np.fmin(admission, today) - _YEAR, today))
         held = held.replaced((now | lasting) & ~self._unplaced_stay[self.note], Window(today, today))
         earlier = self.in_stay & (time_bin <= TimeBin.BEFORE_ADMISSION)

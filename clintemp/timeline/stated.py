@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clintemp.arrays import Array, Days, take, to_days
-from clintemp.labels import DocTimeRel, Relation, TimeBin, TimeClass
+from clintemp.labels import DocTimeRel, Kind, Relation, TimeBin, TimeClass
 from clintemp.mentions import Links, Times
 from clintemp.timeline.wording import Wording
 
@@ -71,9 +71,9 @@ def state_times(wording: Wording, times: Times, links: Links, days: Window) -> S
     beside = batch.sentence[events.last[event[at]]] == batch.sentence[times.first[time[at]]]
     at = at[usable[time[at]] & (beside | (links.confidence[at] >= SURE_LINK))]
     # In "s/p splenectomy, fever since Monday" the date is the fever's.
-    doubtful = (links.confidence[at] < SURE_LINK) | (
-        events.time_bin[event[at]] == TimeBin.WAY_BEFORE_ADMISSION
-    )
+    past = (events.time_bin == TimeBin.WAY_BEFORE_ADMISSION) | wording.is_old
+    past |= wording.is_cited & (events.kind == Kind.TREATMENT) & (events.time_bin < TimeBin.ON_ADMISSION)
+    doubtful = (links.confidence[at] < SURE_LINK) | past[event[at]]
     at = at[~(doubtful & wording.stands_between(event[at], times.first[time[at]]))]
     event, time, relation, confidence = event[at], time[at], links.relation[at], links.confidence[at]
 
@@ -99,6 +99,10 @@ def state_times(wording: Wording, times: Times, links: Links, days: Window) -> S
 
     begins, ends = _either(begins, led_by("since")), _either(ends, led_by("until till through"))
     before, after = _either(before, led_by("before by")), _either(after, led_by("after"))
+    # "On 27 January, eleven days after his transfusion": the date is of what followed.
+    follows = (within >= 0) & (take(times.first, within) < wording.precedent_cue)
+    before = _either(before, np.where(follows, within, -1))
+    begins = _either(begins, np.where(within < 0, _since_then(wording, times, days.known & ~is_length), -1))
     within = np.where((within == before) | (within == after), -1, within)
 
     started, stopped = wording.start_cue >= 0, wording.stop_cue >= 0
@@ -120,6 +124,19 @@ def state_times(wording: Wording, times: Times, links: Links, days: Window) -> S
     return Stated(
         np.where((within == ends) | (within == begins), -1, within), begins, ends, lasts, after, before
     )
+
+
+def _since_then(wording: Wording, times: Times, usable: Array) -> Array:
+    """The date that "ever since" or "since then", just after an event, points back to."""
+    batch, after = wording.batch, wording.phrase.last + 1
+    since = batch.tokens.among("since")
+    points = batch.tokens.among("ever")[after] & since[after + 1]
+    points |= since[after] & batch.tokens.among("then")[after + 1]
+    dates = np.flatnonzero(usable)
+    time = take(dates, np.searchsorted(times.last[dates], after) - 1, -1)
+    near = batch.sentence[after - 1] - take(batch.sentence[times.last], time) <= since[after]
+    near &= batch.tokens.note[after - 1] == take(batch.tokens.note[times.last], time, -1)
+    return np.where(points & near, time, -1)
 
 
 def at_age(birth: Days, youngest: Array, oldest: Array) -> Window:

@@ -21,6 +21,7 @@ _STOPS = (
     "stop stopped discontinued dc'd d/c'd d/ced d/cd ceased quit completed finished ended resolved "
     "subsided removed retrieved pulled withdrawn dropped off"
 )
+_ADJUSTS = "tapered weaned increased decreased reduced raised lowered doubled halved titrated uptitrated held"
 _AGAIN = "another repeat repeated second third fourth 2nd 3rd recurrent recurrence redo revision new further"
 _CLAUSE_BREAKS = "; but because after before when while until for due then following if"
 _JOINS = "and , / + & plus"
@@ -119,7 +120,9 @@ class Wording:
 
     @cached_property
     def stop_cue(self) -> Array:
-        return self._governed(_STOPS)
+        stop = self._governed(_STOPS)
+        # "Chest tube out", "ran out of lactulose"; but a patient passes out.
+        return np.where((stop < 0) & (self.events.kind == Kind.TREATMENT), self._governed("out"), stop)
 
     def _word_before(self, mask: Array, reach: int) -> Array:
         """The nearest such token in the phrase, or within reach before it with no event or pause between."""
@@ -128,6 +131,10 @@ class Wording:
         near = (self.phrase.first - at <= reach) & (self.batch.sentence[at] == self.batch.sentence[head])
         near &= (self._pauses[at] == self._pauses[head]) & (at > shift(head, -1, -1))
         return np.where((at >= 0) & (near | (at >= self.phrase.first)), at, -1)
+
+    @cached_property
+    def is_adjusted(self) -> Array:
+        return self._governed(_ADJUSTS) >= 0
 
     @cached_property
     def is_repeat(self) -> Array:
@@ -140,6 +147,16 @@ class Wording:
     @cached_property
     def is_old(self) -> Array:
         return self._word_before(self.batch.tokens.among(_OLD), 2) >= 0
+
+    @cached_property
+    def is_cited(self) -> Array:
+        """ "Seen on CT", "s/p stent": it is named as something that has been."""
+        return self._word_before(self.batch.tokens.among("on by per s/p"), 2) >= 0
+
+    @cached_property
+    def precedent_cue(self) -> Array:
+        """The word that makes it what came before another thing: "two days after his operation"."""
+        return self._word_before(self.batch.tokens.among("after following despite from"), 3)
 
     @cached_property
     def is_last(self) -> Array:
@@ -176,6 +193,9 @@ class Wording:
         remote = self.events.time_bin[self._things] == TimeBin.WAY_BEFORE_ADMISSION
         at, youngest, oldest = find_ages(self.batch.tokens, self.phrase.last[self._things[remote]])
         before, after = self._neighbours(at)
+        # "Migraine without aura since she was 14".
+        denied = take(self.events.polarity == Polarity.NEG, before, False)
+        before = np.where(denied, self._neighbours(take(self.events.last, before))[0], before)
         back = (before >= 0) & (at - take(self.phrase.last, before) <= _REACH_AGE)
         subject = np.where(
             back, before, np.where(take(self.phrase.first, after) - at <= _REACH_AGE, after, -1)

@@ -24,7 +24,9 @@ def name(annotator):
         starts = np.array([mark.start() - 4 * number for number, mark in enumerate(marks)])
         heads = batch.tokens.covering(np.zeros_like(starts), starts, starts + 1)[0]
         kinds = np.array([KINDS[mark[2]] for mark in marks])
-        events = Events(heads, heads, kind=kinds, event_type=np.full(len(marks), EventType.NA))
+        events = Events(
+            heads, heads, np.ones(len(marks)), kinds, event_type=np.full(len(marks), EventType.NA)
+        )
         scores = score_spans(batch, annotator.model)
         times = find_times(batch, annotator.model, scores, False)
         terms = find_terms(batch, vocabulary, scores.event_probability)

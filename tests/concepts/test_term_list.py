@@ -113,6 +113,12 @@ def test_broader_has_no_cycle(rows):
             path.append(parent)
 
 
+def test_stand_ins_are_of_listed_concepts(rows):
+    concepts = [row["concept"] for row in read("stand_ins")]
+    assert not repeated(concepts)
+    assert not set(concepts) - {row["concept"] for row in rows}
+
+
 def test_senses_have_closed_values(rows, senses):
     concepts = {row["concept"] for row in rows}
     for sense in senses:

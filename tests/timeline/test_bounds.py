@@ -113,6 +113,32 @@ def test_a_date_in_a_list_is_its_own_item_s(mentions):
 
 
 @pytest.mark.parametrize(
+    ("note", "start"),
+    [
+        (
+            VISIT
+            + "[CT|x B ba in:t] on {2020-05-03|DATE t ?} [showed|o B ba EVIDENTIAL] a [stone|p B ba in:t].",
+            "..2020-05-03",
+        ),
+        (
+            STAY + "[Admitted|o B a in:t] {2020-06-10|DATE t ?} with [pneumonia|p B a in:t].",
+            "2020-06-03..2020-06-10",
+        ),
+        (ED + "There is a lung [nodule|p O a].", "..2020-06-15"),
+        (VISIT + "On {2020-05-03|DATE t ?}, well after his [appendectomy|t B wa in:t].", "..2020-05-03"),
+        (VISIT + "[Prednisone|t BO ba in:t] tapered in {May|DATE t ?}.", "..2020-05-31"),
+        (VISIT + "He is s/p [splenectomy|t B ba].", "..2020-06-15"),
+        (
+            VISIT + "[Gout|p BO wa in:t] in {2009|DATE t ?}, on [allopurinol|t BO wa] ever since.",
+            "2009-01-01..2009-12-31",
+        ),
+    ],
+)
+def test_a_date_that_is_another_events_is_no_start_unless_it_is_pointed_to(mentions, note, start):
+    assert mentions(note)[-1].start == start
+
+
+@pytest.mark.parametrize(
     ("text", "side"),
     [
         ("Left knee [pain|p O a].", "left"),

@@ -43,11 +43,60 @@ def test_two_infarctions_stay_two_and_a_general_name_joins_the_one_it_fits(entri
         (["[Pneumonia|p O a].", "[Pneumonia|p O a]."], 2),
         (["[Appendectomy|t B wa].", "He had [surgery|t O a in:t] {today|DATE t ?}."], 2),
         (["[Glanzmann|p BO wa].", "[Glanzmann|p BO ba]."], 1),
+        (["[MI|p O a].", "[MI|p O a]."], 2),
+        (["Lung [nodule|p O a].", "Lung [nodule|p O a]."], 1),
+        (["Lung [nodule|p O a].", "A new lung [nodule|p O a]."], 2),
+        (["[Hemodialysis|t BO wa].", "He likes [HD|t BO wa]."], 1),
         (["On [levetiracetam|t O ba].", "On [levet|t O ba]."], 1),
     ],
 )
 def test_notes_a_year_apart(entries, texts, count):
     assert len(entries(*(visit(f"{2015 + n}-06-01", text) for n, text in enumerate(texts)))) == count
+
+
+@pytest.mark.parametrize(
+    ("text", "concepts"),
+    [
+        ("[Cholecystectomy|t O a]. The [procedure|t O a] went well.", ["cholecystectomy"]),
+        ("A breast [lump|p O a]. The spiculated [lesion|p O a] is firm.", ["breast mass"]),
+        ("A breast [lump|p O a]. An adrenal [lesion|p O a].", ["adrenal lesion", "breast mass"]),
+        (
+            "A splenic artery [aneurysm|p O a]. [AAA|p O a].",
+            ["abdominal aortic aneurysm", "splenic artery aneurysm"],
+        ),
+        ("Alport [syndrome|p O a]. Nephrotic [syndrome|p O a].", ["alport syndrome", "nephrotic syndrome"]),
+    ],
+)
+def test_a_looser_name_joins_only_what_it_may_mean(entries, text, concepts):
+    assert sorted(entry.concept for entry in entries(emergency("2020-06-15", text))) == concepts
+
+
+def test_a_symptom_that_joins_its_diagnosis_is_still_found(entries):
+    (entry,) = entries(
+        emergency("2020-06-15", "[Numbness|p O a] of both feet. Impression: [neuropathy|p O a].")
+    )
+    assert entry.concept == "neuropathy"
+    assert "numbness" in entry.broader.split("|")
+
+
+def test_two_earlier_notes_outvote_a_later_start(entries):
+    (entry,) = entries(
+        visit("2012-01-01", "[Diabetes|p BO wa from:t] since {2009|DATE t ?}."),
+        visit("2013-01-01", "[Diabetes|p BO wa]."),
+        visit("2018-01-01", "[Diabetes|p BO wa in:t] in {2017|DATE t ?}."),
+    )
+    assert (entry.start, entry.conflict) == ("2009-01-01..2009-12-31", True)
+
+
+def test_steps_and_vague_words_make_no_entry_unless_they_are_dated(entries):
+    found = entries(
+        visit(
+            "2020-06-15",
+            "The duct was [grasped|t O a] under [local|t O a] and closed with a silk [suture|t O a]. "
+            "[Sclerotomy|t O a]. [Ideas|p O a]. A [spell|p O a]. An [illness|p B wa in:t] in {2009|DATE t ?}.",
+        )
+    )
+    assert sorted(entry.concept for entry in found) == ["illness", "sclerotomy", "spell"]
 
 
 def test_an_entry_has_the_side_that_any_mention_gives(entries):
