@@ -20,6 +20,11 @@ Counts = Counter[str]
 """Flat, so that partitions add up. A key is a name, or `group/name`."""
 
 _STATUSES = ("ok", "skipped", "rejected")
+_MENDS = {
+    "bad_encoding": "give --encoding, such as cp1252",
+    "malformed": "export again with every text in quotes, or as Parquet",
+    "invalid_date": "write the dates as YYYY-MM-DD",
+}
 
 
 def digest(content: Any) -> str:
@@ -86,8 +91,7 @@ def finish_manifest(job: Mapping[str, Any], totals: Mapping[str, int]) -> dict[s
 
     records = counts["rows/notes"]
     if 2 * counts["rejected"] > records:
-        misread = next(iter(group("rejected"))) == "bad_encoding"
-        mend = "give --encoding, such as cp1252" if misread else "check --column and the input's form"
+        mend = _MENDS.get(next(iter(group("rejected"))), "check --column and the input's form")
         raise InputError(
             f"{counts['rejected']:,} of {records:,} records were rejected ({list_reasons(group('rejected'))}), "
             f"so no output was written: {mend}, or leave those records out."

@@ -1,6 +1,7 @@
 """CSV and its kin: any usual delimiter, quoted line breaks, a title above the header."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
@@ -12,6 +13,9 @@ from clintemp.reading.streams import MAX_RECORD_CHARACTERS
 _DELIMITERS = ",\t;|"
 _TITLE_LINES = 30
 _LONGEST_HEADER = 20_000
+_ROW_COUNT = re.compile(r"\(\d+ rows?(?:\(s\))?(?: affected)?\)|\d+ rows? selected\.")
+"""The line that psql, sqlcmd or SQL*Plus prints under a table."""
+_LIKE_AN_ID = re.compile(r"[^\s\d]*\d\S*")
 
 
 class Delimited:
@@ -53,30 +57,53 @@ class Delimited:
             if cells and (cells[0].strip() or any(map(str.strip, cells))) and not self._is_header(cells):
                 yield cells
 
-    def records(self, ids: Sequence[int], text: int) -> Iterator[tuple[list[str], bool]]:
+    def records(self, ids: Sequence[int], text: int | None) -> Iterator[tuple[list[str], bool]]:
         """Each record's cells, and whether it is sound. `ids` and `text` are the positions of columns.
 
         A malformed record gives the pieces of its first line if that starts as records do, and else none.
 
-        A broken quote may have swallowed the records after it, so reading goes back to its second line and
-        takes up again at the first that starts a sound record.
+        An unquoted text in the last column is whole only if the next line starts a record, so it waits.
         """
-        width, lost = len(self.header), False
+        last = len(self.header) - 1
+        waiting: list[str] = []
+        for cells, sound in self._records(ids, last if text is None else text):
+            if waiting:
+                yield waiting, bool(cells or _ROW_COUNT.fullmatch(self._taken[0].strip()))
+            waiting = cells if sound and text == last and not self._ends_quoted(cells[last]) else []
+            if not waiting:
+                yield cells, sound
+        if waiting:
+            yield waiting, True
+
+    def _records(self, ids: Sequence[int], text: int) -> Iterator[tuple[list[str], bool]]:
+        """A broken quote may have swallowed the records after it, so reading goes back to its second line
+        and takes up again at the first that starts a sound record.
+        """
+        width, lost, tight = len(self.header), False, False
         for cells in self.rows():
+            # "fever, cough, chills" may have as many cells as a record, but is not spaced like the others.
+            prose = tight and cells is not None and _reads_as_prose(cells)
             fits = cells is not None and len(cells) >= width and not any(map(str.strip, cells[width:]))
-            if cells is not None and fits and (not lost or self._has_ids(cells, ids)):
-                lost = False
+            if cells is not None and fits and not prose and (not lost or self._has_ids(cells, ids)):
+                lost, tight = False, not (self._padded or _is_spaced(cells))
                 yield cells, True
                 continue
             pieces = self._taken[0].rstrip("\r\n").split(self._delimiter, width - 1)
             pieces = [piece.strip('"') for piece in pieces]
             # While lost, a line that starts as records do is another broken record, not more of the last.
             if len(pieces) > max([*ids, text]) and self._has_ids(pieces, ids):
+                tight = not (self._padded or _is_spaced(pieces))
                 yield pieces, False
             elif not lost:
                 yield [], False
             lost = lost or cells is None or len(self._taken) > 1
             self._go_back()
+
+    def _ends_quoted(self, cell: str) -> bool:
+        """Whether `cell`, the last of the latest row, stood in quotes."""
+        if "\n" in cell or "\r" in cell:
+            return True
+        return self._taken[-1].rstrip().endswith('"' + cell.replace('"', '""') + '"')
 
     def _feed(self) -> Iterator[str]:
         again, taken, lines, size = self._again, self._taken, self._lines, 0
@@ -118,6 +145,14 @@ class Delimited:
     def _has_ids(self, cells: Sequence[str], ids: Sequence[int]) -> bool:
         """Whether the id cells hold single words, as the pieces of a sentence rarely do."""
         return all(" " not in (cells[at].strip() if self._padded else cells[at]) for at in ids)
+
+
+def _is_spaced(cells: Sequence[str]) -> bool:
+    return all(cell.startswith(" ") for cell in cells[1:] if cell) and any(cells[1:])
+
+
+def _reads_as_prose(cells: Sequence[str]) -> bool:
+    return _is_spaced(cells) and not _LIKE_AN_ID.fullmatch(cells[0].strip())
 
 
 def _find_header(top: Sequence[str], known: Collection[str]) -> tuple[int, str, list[str]]:

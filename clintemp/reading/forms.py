@@ -80,9 +80,9 @@ def _object_rows(
 
 def _delimited_rows(table: Delimited, located: Sequence[tuple[str, int]]) -> Iterator[Row]:
     ids = [position for field, position in located if field in ("note_id", "patient_id")]
-    text = dict(located).get("text", len(table.header) - 1)
+    text = dict(located).get("text")
     # A broken text shifts the cells after it, but those before it still say whose record is lost.
-    keys = [(field, at) for field, at in located if field in _KEYS and at < text]
+    keys = [(field, at) for field, at in located if field in _KEYS and (text is None or at < text)]
     for cells, sound in table.records(ids, text):
         row = pick(located if sound else keys, cells) if cells else {}
         row = {field: value for field, value in row.items() if value not in _NULLS}

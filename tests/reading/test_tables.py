@@ -107,6 +107,30 @@ def test_a_broken_quote_costs_only_its_own_record(read, broken):
     assert read(content) == [("1", None, "malformed"), ("2", "plain", None), ("3", "two\nlines", None)]
 
 
+@pytest.mark.parametrize(
+    "rest",
+    ["No fever.", "\nPlan: rest, fluids", "fever, cough, chills, rash", '"I fell" she said', "a, b, c, d, e"],
+)
+@pytest.mark.parametrize("first", ["Seen today.", 'She said "ouch"'])
+def test_a_note_with_unquoted_line_breaks_is_rejected_and_not_cut(read, first, rest):
+    content = HEADER + f"1,p,,whole\n2,p,,{first}\n{rest}\n3,p,,last\n"
+    assert read(content) == [
+        ("1", "whole", None),
+        ("2", None, "malformed"),
+        (None, None, "malformed"),
+        ("3", "last", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "after"),
+    [('"whole"', "stray"), ("whole", "(1 row affected)"), ("whole", "2,p,,a,b"), ("whole", "2, p, , b")],
+)
+def test_a_whole_note_outlives_the_line_after_it(read, text, after):
+    first, _ = read(HEADER + f"1,p,,{text}\n{after}\n")
+    assert first == ("1", "whole", None)
+
+
 def test_broken_records_in_a_row_are_each_counted(read):
     content = HEADER + '1,p,,"a "b" c"\n2,p,,"d "e" f"\n3,p,,g\n'
     assert read(content, "note_id status") == [("1", "rejected"), ("2", "rejected"), ("3", "ok")]
