@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, Ti
 
 from clintemp.output.layout import Run
 from clintemp.output.manifest import list_reasons
+from clintemp.view.wording import count
 from transforms.progress import LOGGER
 
 _SECONDS_BETWEEN_LINES = 30
@@ -67,11 +68,13 @@ def summarise(run: Run, seconds: float) -> str:
         "  ok": with_reasons("ok"),
         "  skipped": with_reasons("skipped"),
         "  rejected": with_reasons("rejected"),
-        "Unchanged": counts["reused"] and f"{counts['reused']:,} notes, copied from the last run",
+        "Encounters": (lost := counts["encounters_rejected"])
+        and f"{count(lost, 'row')} rejected, as malformed or naming no patient",
+        "Unchanged": counts["reused"] and f"{count(counts['reused'], 'note')}, copied from the last run",
         "Events": f"{rows['events']:,}",
-        "Patients": f"{counts['patients']:,}, with {rows['timeline']:,} timeline entries",
+        "Patients": f"{counts['patients']:,}, with {count(rows['timeline'], 'timeline entry', 'timeline entries')}",
         "Not read": (ignored := run.manifest["inputs"]["files_ignored"])
-        and f"{ignored:,} {'file that holds' if ignored == 1 else 'files that hold'} no notes",
+        and f"{count(ignored, 'file')} with no notes",
         "Time": f"{seconds:.1f} s" if seconds < 120 else str(timedelta(seconds=round(seconds))),
         "Output": run.folder,
     }

@@ -55,16 +55,19 @@ class BuildPartition(beam.DoFn):
 
     def _build(self, partition: Partition) -> Part:
         records = read_partition(self.staging, partition, NOTES, RECORDS).sort_by(_RECORD_ORDER)
-        settled = settle(records, read_partition(self.staging, partition, STAYS, ENCOUNTERS))
+        encounters = read_partition(self.staging, partition, STAYS, ENCOUNTERS)
+        settled = settle(records, encounters)
         read = len(records)
         del records
         report(records_done=read - len(settled.usable))
         files = {table: self.staging.new_name("tables") for table in self.tables}
+        counts = self._write(settled, files)
+        counts["encounters_rejected"] = encounters["patient_id"].null_count
         return {
             "partition": partition.number,
             "files": files,
             "records": read,
-            "counts": self._write(settled, files),
+            "counts": counts,
         }
 
     def _write(self, settled: Settled, files: dict[str, str]) -> Counts:

@@ -101,6 +101,7 @@ def finish_manifest(job: Mapping[str, Any], totals: Mapping[str, int]) -> dict[s
         **{
             name: counts[name] for name in (*_STATUSES, "annotated", "reused", "patients", "patients_rebuilt")
         },
+        "encounters_rejected": counts["encounters_rejected"],
         "reasons": {status: group(status) for status in _STATUSES},
         "rows": {table: counts[f"rows/{table}"] for table in job["tables"]},
     }

@@ -49,11 +49,13 @@ def clean_record(row: Row, dates: DateReader, encoding: str) -> Row:
     return record
 
 
-def clean_encounter(row: Row, dates: DateReader) -> Row | None:
-    """None for a row that belongs to no patient, and so to no note."""
+def clean_encounter(row: Row, dates: DateReader) -> Row:
+    """A row that can't be used keeps only its reason, to be counted."""
     encounter: Row = {field: label(row.get(field)) for field in ("patient_id", "encounter_id")}
+    if fault := row.get("reason") or (None if encounter["patient_id"] else Reason.MISSING_PATIENT_ID):
+        return {"reason": fault}
     encounter["reason"] = _add_stay_and_birth(encounter, row, dates)
-    return encounter if encounter["patient_id"] else None
+    return encounter
 
 
 def label(value: object) -> str | None:

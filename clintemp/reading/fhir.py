@@ -33,7 +33,9 @@ def notes(resources: Iterable[Resource | None]) -> Iterator[Row]:
 def encounters(resources: Iterable[Resource | None]) -> Iterator[Row]:
     for resource in _unbundled(resources):
         kind = _at(resource, "resourceType")
-        if kind == "Patient":
+        if not isinstance(kind, str):
+            yield {"reason": Reason.MALFORMED}
+        elif kind == "Patient":
             yield {"patient_id": _at(resource, "id"), "birth_date": _at(resource, "birthDate")}
         elif kind == "Encounter" and _at(resource, "status") not in _NEVER_HAPPENED:
             yield {

@@ -51,7 +51,7 @@ ENCOUNTERS = pa.schema(
         "reason": _TEXT,
     }
 )
-"""A stay, or with no encounter_id only a birth date. patient_id is never null."""
+"""A stay, or with no encounter_id only a birth date. A row with no patient_id could not be used."""
 
 _BATCH_ROWS = 8192
 _BATCH_CHARACTERS = 4 * 1024 * 1024
@@ -97,7 +97,7 @@ def read_encounters(file: BinaryIO, source: str, options: ReadOptions) -> Iterat
         needed = ["patient_id"] if births_only else ["patient_id", "encounter_id", "admission_date"]
         columns.require(form.header, needed, source)
         rows = form.rows
-    return _batches(filter(None, (clean_encounter(row, dates) for row in rows)), ENCOUNTERS, dates)
+    return _batches((clean_encounter(row, dates) for row in rows), ENCOUNTERS, dates)
 
 
 def _note_rows(table: Table, source: str, options: ReadOptions) -> Iterator[Row]:

@@ -229,6 +229,16 @@ def test_the_fhir_sample_takes_its_stays_from_its_encounters(job, corpora):
     assert {row["admission_source"] for row in notes} == {"encounters"}
 
 
+def test_unusable_rows_of_stays_are_counted(job, capsys):
+    stays = job.folder / "stays.csv"
+    rows = ["mrn-0,stay-0,2020-12-30", "mrn-1,stay-1,2020-12-30,extra", "mrn-2,stay-2", ",stay-3,2020-12-30"]
+    stays.write_text("\n".join(["patient_id,encounter_id,admission_date", *rows]))
+    assert job.run("--encounters", stays) == 0
+    assert job.manifest()["counts"]["encounters_rejected"] == 3
+    assert "3 rows rejected" in capsys.readouterr().out
+    assert [row["admission_source"] for row in job.tables()["notes"]].count("encounters") == 1
+
+
 def test_a_long_line_is_annotated_and_a_longer_one_rejected_whole(job):
     job.records[0]["text"] = "=" * 2_000_000 + " She had pneumonia."
     job.records[1]["text"] = "fever " * 400_000
