@@ -27,8 +27,8 @@ from clintemp.text.sections import Headings
 from clintemp.text.tokens import Tokenizer
 from clintemp.timeline.bounds import bound_mentions
 
-BATCH_CHARACTERS = 800_000
-"""Enough to pay for each array operation's overhead, at about 150 MB of working memory."""
+BATCH_CHARACTERS = 500_000
+"""Enough to pay for each array operation's overhead. More gains little and takes much memory."""
 _NOTE_OVERHEAD = 100
 
 

@@ -7,7 +7,7 @@ sums an item's weights once however many rows share it.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -46,6 +46,7 @@ class Block:
     columns: Sequence[Column]
     spread: tuple[Spread, ...] = ()
 
+    @cached_property
     def slots(self) -> Array:
         """Columns by items."""
         codes = np.empty((len(self.columns), len(self.columns[0][1])), dtype=np.uint32)
@@ -62,18 +63,20 @@ class DenseBlock:
     values: Array
     spread: tuple[Spread, ...] = ()
 
+    @cached_property
     def slots(self) -> Array:
         return _to_slots(np.arange(self.values.shape[1], dtype=np.uint32)[None], (self.name,))[0]
 
 
 AnyBlock = Block | DenseBlock
+Group = Callable[[Input, int], Iterable[AnyBlock]]
 
 
 @dataclass(frozen=True)
 class Features(Generic[Input]):
     """A stage's named feature groups. Each is a function of the stage's input and the window size."""
 
-    groups: Mapping[str, Callable[[Input, int], Iterable[AnyBlock]]]
+    groups: Mapping[str, Group[Input]]
 
     def __call__(self, source: Input, groups: Iterable[str], window: int) -> Iterable[AnyBlock]:
         wanted = set(groups)

@@ -1,6 +1,6 @@
 """Features of a span in its sentence, for the attributes of events and of times."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from clintemp.arrays import Array
 from clintemp.batch import Batch
 from clintemp.features import parse
-from clintemp.features.blocks import AnyBlock, Block, Column, DenseBlock, Features, bag, bucket
+from clintemp.features.blocks import AnyBlock, Block, Column, DenseBlock, Features, Group, bag, bucket
 from clintemp.features.clauses import clauses_of
 from clintemp.features.cues import Nearest
 from clintemp.features.notes import note_class
@@ -24,7 +24,21 @@ class InBatch(NamedTuple):
     spans: Spans
 
 
-def head_fields(source: InBatch, *fields: str) -> list[Block]:
+def _shared(define: Group[InBatch]) -> Group[InBatch]:
+    """For a group that both the attributes and the placing of the same events read."""
+
+    def once(source: InBatch, window: int) -> Iterable[AnyBlock]:
+        key = f"{define.__name__} {window}"
+        spans, blocks = source.batch.memo.get(key, (None, ()))
+        if spans is not source.spans:
+            blocks = list(define(source, window))
+            source.batch.memo[key] = source.spans, blocks
+        return blocks
+
+    return once
+
+
+def _head_fields(source: InBatch, *fields: str) -> list[Block]:
     batch, spans = source
     head = batch.tokens.type[spans.last]
     return [Block([(field, batch.of_types(field)[head]) for field in fields])]
@@ -36,9 +50,10 @@ def _near(batch: Batch, values: Array, anchor: Array, offset: int) -> Array:
     return np.where(batch.sentence[at] == batch.sentence[anchor], values[at], 0)
 
 
-def base(source: InBatch, window: int) -> Iterator[AnyBlock]:
+@_shared
+def _base(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
-    yield from head_fields(
+    yield from _head_fields(
         source, "form", "lemma", "pattern", "prefix", "suffix2", "suffix3", "suffix4", "tail"
     )
     form = batch.of_tokens("form")
@@ -51,7 +66,8 @@ def base(source: InBatch, window: int) -> Iterator[AnyBlock]:
     )
 
 
-def context(source: InBatch, window: int) -> Iterator[AnyBlock]:
+@_shared
+def _context(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
     form, brown, tokens = batch.of_tokens("form"), batch.of_tokens("brown"), batch.tokens
     columns: list[Column] = []
@@ -68,7 +84,8 @@ def context(source: InBatch, window: int) -> Iterator[AnyBlock]:
         yield Block([(side, batch.of_types("form"))], (words,))
 
 
-def pairs(source: InBatch, window: int) -> Iterator[AnyBlock]:
+@_shared
+def _pairs(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
     clauses, form = clauses_of(batch), batch.of_tokens("form")
     word, cluster = form[spans.last], batch.of_tokens("cluster_coarse")[spans.last]
@@ -97,7 +114,8 @@ def pairs(source: InBatch, window: int) -> Iterator[AnyBlock]:
     )
 
 
-def tense(source: InBatch, window: int) -> Iterator[AnyBlock]:
+@_shared
+def _tense(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
     clauses, form, at = clauses_of(batch), batch.of_tokens("form"), spans.last
     finite, verb, ahead = clauses.finite_verb[at], clauses.verb_before[at], clauses.verb_after[at]
@@ -134,7 +152,7 @@ def _scope(batch: Batch, name: str, cue: Nearest, start: Array, stop: Array, hea
     ]
 
 
-def cues(source: InBatch, window: int) -> Iterator[AnyBlock]:
+def _cues(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
     clauses, form = clauses_of(batch), batch.of_tokens("form")
     head = batch.of_tokens("cluster_coarse")[spans.last]
@@ -181,7 +199,8 @@ def cues(source: InBatch, window: int) -> Iterator[AnyBlock]:
     yield Block(columns)
 
 
-def section(source: InBatch, window: int) -> Iterator[AnyBlock]:
+@_shared
+def _section(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
     at = spans.last
     where = batch.section[at]
@@ -212,20 +231,20 @@ def _whole_span(source: InBatch, window: int) -> Iterator[AnyBlock]:
 
 MENTION_FEATURES = Features[InBatch](
     {
-        "base": base,
-        "brown": lambda source, _: head_fields(source, "brown_coarse", "brown"),
-        "clusters": lambda source, _: head_fields(source, "cluster_coarse", "cluster"),
-        "semantic_types": lambda source, _: head_fields(source, *SEMANTIC_FIELDS),
-        "umls": lambda source, _: head_fields(source, "umls_type"),
+        "base": _base,
+        "brown": lambda source, _: _head_fields(source, "brown_coarse", "brown"),
+        "clusters": lambda source, _: _head_fields(source, "cluster_coarse", "cluster"),
+        "semantic_types": lambda source, _: _head_fields(source, *SEMANTIC_FIELDS),
+        "umls": lambda source, _: _head_fields(source, "umls_type"),
         "vectors": lambda source, _: [
             DenseBlock("vector", source.batch.vectors[source.batch.tokens.type[source.spans.last]])
         ],
         "span": _whole_span,
-        "context": context,
-        "pairs": pairs,
-        "tense": tense,
-        "cues": cues,
-        "section": section,
+        "context": _context,
+        "pairs": _pairs,
+        "tense": _tense,
+        "cues": _cues,
+        "section": _section,
         "dependencies": lambda source, _: [parse.dependencies(source.batch, source.spans.last)],
         "roles": lambda source, _: [parse.roles(source.batch, source.spans.last)],
     }

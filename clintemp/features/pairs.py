@@ -108,9 +108,13 @@ class Pairs:
         return self.nodes.batch.sentence[stop] - self.nodes.batch.sentence[start]
 
     def between(self, name: str, most: int) -> Array:
+        return np.minimum(self._between[name], most)
+
+    @cached_property
+    def _between(self) -> dict[str, Array]:
         start, stop = self.ends
-        counts = self.nodes.counts[name]
-        return np.clip(counts[stop - 1] - counts[start], 0, most)
+        inner = np.maximum(stop - 1, start)
+        return {name: counts[inner] - counts[start] for name, counts in self.nodes.counts.items()}
 
 
 def _pairs(nodes: Nodes, candidates: list[tuple[Array, Array]]) -> Pairs:

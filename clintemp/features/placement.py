@@ -1,6 +1,6 @@
 """Features that place an event against the note's date and the admission."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from clintemp.arrays import Array, last_at_or_before, run_starts, shift, take
 from clintemp.batch import Batch
-from clintemp.features.blocks import AnyBlock, Block, Column, Features, bag, bucket, day_bucket
+from clintemp.features.blocks import AnyBlock, Block, Column, Features, Group, bag, bucket, day_bucket
 from clintemp.features.clauses import clauses_of
 from clintemp.features.mentions import MENTION_FEATURES, InBatch
 from clintemp.features.notes import note_class, note_type, stay_phase
@@ -222,7 +222,7 @@ def _patient_frequency(source: Placing, window: int) -> Iterator[AnyBlock]:
     )
 
 
-def _of_events(name: str) -> Callable[[Placing, int], Iterable[AnyBlock]]:
+def _of_events(name: str) -> Group[Placing]:
     return lambda source, window: MENTION_FEATURES.groups[name](InBatch(source.batch, source.events), window)
 
 

@@ -12,6 +12,8 @@ from clintemp.models.weights import STEPS, Weights
 
 Input = TypeVar("Input")
 
+_MANY_ITEMS = 2000
+
 
 class Scorer:
     """A task has no weights for the groups that it wasn't trained with, so one pass serves them all."""
@@ -47,15 +49,27 @@ class Scorer:
         whole = np.zeros((count, self._matrix.shape[1]), dtype=self._matrix.dtype)
         real = np.zeros(whole.shape, dtype=np.float32)
         for block in blocks:
-            weights = self._matrix.take(self._rows.take(block.slots(), mode="wrap"), axis=0, mode="wrap")
             if isinstance(block, DenseBlock):
-                scores = np.einsum("ij,kj->ik", block.values, weights.T.astype(np.float32, order="C"))
+                weights = self._weights(block.slots).T.astype(np.float32, order="C")
+                scores = np.einsum("ij,kj->ik", block.values, weights)
             else:
-                scores = weights.sum(axis=0, dtype=weights.dtype)
+                scores = self._sum_columns(block.slots)
             scores = apply_spread(scores, block.spread)
             total = whole if scores.dtype == whole.dtype else real
             total += scores
         return real + whole
+
+    def _weights(self, slots: Array) -> Array:
+        return self._matrix.take(self._rows.take(slots, mode="wrap"), axis=0, mode="wrap")
+
+    def _sum_columns(self, slots: Array) -> Array:
+        """A few items' weights are gathered at once, and many items' a column at a time, to stay in the cache."""
+        if slots.shape[1] < _MANY_ITEMS:
+            return self._weights(slots).sum(axis=0, dtype=self._matrix.dtype)
+        total = self._weights(slots[0])
+        for column in slots[1:]:
+            total += self._weights(column)
+        return total
 
     def probabilities(self, name: str, scores: Array, label_count: int) -> Array:
         """A one-against-rest logistic model's probabilities, as scikit-learn normalises them."""

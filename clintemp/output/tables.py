@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -39,8 +40,13 @@ class Annotations:
     links: pa.Table
 
 
+@cache
+def _names(labels: type[Label]) -> pa.Array:
+    return pa.array(labels.names(), pa.string())
+
+
 def label_column(labels: type[Label], values: Array) -> pa.Array:
-    return pa.array(labels.names(), pa.string()).take(values)
+    return _names(labels).take(values)
 
 
 def date_column(days: Days) -> pa.Array:

@@ -26,9 +26,9 @@ def design_matrix(blocks: Iterable[AnyBlock], rows: Array) -> csr_array:
     for block in blocks:
         if isinstance(block, DenseBlock):
             values = block.values
-            slots = np.broadcast_to(block.slots(), values.shape)
+            slots = np.broadcast_to(block.slots, values.shape)
         else:
-            slots = block.slots().T
+            slots = block.slots.T
             values = np.ones(slots.shape, dtype=np.float32)
         pointers = np.arange(0, slots.size + 1, slots.shape[1])
         of_items = csr_array(
