@@ -9,7 +9,7 @@ from clintemp.labels import EventType, Experiencer, Kind, Modality, Polarity, Se
 from clintemp.mentions import Events
 
 _DENIALS = "no without w/o denies denied neither"
-_DENIALS_AFTER = "not ruled absent none denied no never negative neg"
+_DENIALS_AFTER = "not ruled absent none denied no never negative neg 0/10"
 _COPULAS = "is was are were has have been : -"
 _THE_PATIENT = "patient pt personal herself himself"
 _UNDER_NO_WARNING = np.isin(
@@ -47,8 +47,6 @@ def denied_after(batch: Batch, events: Events) -> Array:
     ends = (shift(batch.starts, 1) | shift(tokens.among(". , ;"), 1))[cue.last]
     adjacent = others[cue.first - 1] == others[at]
     denied = tokens.among(_DENIALS_AFTER)[cue.first] & adjacent & ends
-    nil_score = tokens.among("0/10")
-    denied |= nil_score[at + 1] | (nil_score[at + 2] & tokens.among(_COPULAS)[at + 1])
     return denied & (events.kind == Kind.PROBLEM)
 
 

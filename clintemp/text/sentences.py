@@ -63,5 +63,6 @@ def _wrapped(tokens: Tokens, capital: Array) -> Array:
     continuing = shift(tokens.among(_CONTINUING + " " + _TITLES), -1)
     # A one-word answer ("Smoker: no") ends its line, though the word would carry on a sentence.
     continuing &= ~shift(tokens.among(":"), -2) & (was_full | (tokens.shape == Shape.LOWER))
+    continuing |= tokens.among("or nor and of") & (tokens.shape == Shape.LOWER)
     fresh = (tokens.shape == Shape.TITLE) | labelled | shift(tokens.among(":"), -1)
     return (tokens.gap == Gap.LINE) & ((continuing & ~labelled) | (was_full & ~fresh))
