@@ -21,13 +21,13 @@ from benchmarks.accuracy.experiments import (
     sample,
 )
 from benchmarks.accuracy.targets import DATA
-from clintemp.evaluation.coverage import count_words
 from clintemp.evaluation.report import markdown_table
-from clintemp.evaluation.variations import vary
 from clintemp.features.parse import pipeline
 from clintemp.training.corpus import LABELLED_TASKS
+from clintemp.training.coverage import count_words
 from clintemp.training.formats import read_corpora
 from clintemp.training.recipes import RECIPES
+from clintemp.training.variations import vary
 
 _WINDOWS = (1, 2, 3, 4, 6, 8)
 _WINDOWED_TASKS = ("event_span", "doc_time_rel")

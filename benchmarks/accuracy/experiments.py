@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 import clintemp
 from clintemp.annotator import Annotator
-from clintemp.evaluation.coverage import count_words
 from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import score
 from clintemp.hashing import code
 from clintemp.models.model import Model
 from clintemp.tasks.placement import ROUGH_TASKS
 from clintemp.training.corpus import LabelledNote
+from clintemp.training.coverage import count_words
 from clintemp.training.recipes import RECIPES, Recipe
 from clintemp.training.train import train
 

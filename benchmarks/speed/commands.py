@@ -8,8 +8,8 @@ from pathlib import Path
 from benchmarks.speed.bench import CLINTEMP, KEPT, Bench, PartError, Table
 from benchmarks.speed.notes import LABELS, ROOT, archive, count_words, fresh_texts, write_csv, write_parquet
 from benchmarks.speed.release import write_umls
-from clintemp.evaluation import coverage
 from clintemp.reading import ReadOptions, read_records
+from clintemp.training import coverage
 from clintemp.training.formats import read_corpora
 
 _UMLS_ROWS = 17_000_000

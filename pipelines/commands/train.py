@@ -32,11 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    from clintemp.evaluation.coverage import count_words, train_what_is_taught, unseen_labels
-    from clintemp.evaluation.variations import GROUPS, vary
     from clintemp.models.model import Model
+    from clintemp.training.coverage import count_words, train_what_is_taught, unseen_labels
     from clintemp.training.formats import read_corpora
     from clintemp.training.formats.umls import with_umls
+    from clintemp.training.variations import GROUPS, vary
 
     if "patient_frequency" in args.with_groups:
         raise InputError("patient_frequency makes one note's rows depend on others: leave it to experiments.")
