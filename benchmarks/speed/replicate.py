@@ -1,4 +1,6 @@
-"""Makes a large run from a small one, to time queries: python -m benchmarks.replicate SMALL LARGE NOTES.
+"""Makes a large run from a small one, to time queries.
+
+    python -m benchmarks.speed.replicate SMALL LARGE NOTES
 
 Each patient is copied under new ids, so the run has a large one's rows and a small one's vocabulary.
 """

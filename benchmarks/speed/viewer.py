@@ -1,4 +1,4 @@
-"""CPU time of the timeline page with 5,000 entries, in Chromium: python -m benchmarks.viewer"""
+"""CPU time of the timeline page with 5,000 entries, in Chromium: python -m benchmarks.speed.viewer"""
 
 import statistics
 import tempfile
