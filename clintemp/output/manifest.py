@@ -23,6 +23,7 @@ _STATUSES = ("ok", "skipped", "rejected")
 _MENDS = {
     "bad_encoding": "give --encoding, such as cp1252",
     "malformed": "export again with every text in quotes, or as Parquet",
+    "rounded_id": "export again without a spreadsheet, which rounds long ids",
     "invalid_date": "write the dates as YYYY-MM-DD",
 }
 

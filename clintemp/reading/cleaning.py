@@ -13,6 +13,8 @@ MAX_ID_CHARACTERS = 1000
 _LABELS = ("note_id", "patient_id", "encounter_id", "note_type", "version")
 _TRUE = {"1", "1.0", "true", "t", "yes", "y"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_ROUNDED = re.compile(r"[1-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2}")
+"""Excel saves a number of 12 digits or more as 1.23457E+11, which would make many patients one."""
 _LINE_NUMBER = re.compile(r"([0-9]{1,9})(?:\.0+)?")
 
 
@@ -39,8 +41,8 @@ def clean_record(row: Row, dates: DateReader, encoding: str) -> Row:
     reason = (
         (Reason.WITHDRAWN if withdrawn else None)
         or row.get("reason")
-        or (None if record["note_id"] else Reason.MISSING_NOTE_ID)
-        or (None if record["patient_id"] else Reason.MISSING_PATIENT_ID)
+        or _id_fault(record["note_id"], Reason.MISSING_NOTE_ID)
+        or _id_fault(record["patient_id"], Reason.MISSING_PATIENT_ID)
         or fault
         or date_fault
         or flag
@@ -52,7 +54,7 @@ def clean_record(row: Row, dates: DateReader, encoding: str) -> Row:
 def clean_encounter(row: Row, dates: DateReader) -> Row:
     """A row that can't be used keeps only its reason, to be counted."""
     encounter: Row = {field: label(row.get(field)) for field in ("patient_id", "encounter_id")}
-    if fault := row.get("reason") or (None if encounter["patient_id"] else Reason.MISSING_PATIENT_ID):
+    if fault := row.get("reason") or _id_fault(encounter["patient_id"], Reason.MISSING_PATIENT_ID):
         return {"reason": fault}
     encounter["reason"] = _add_stay_and_birth(encounter, row, dates)
     return encounter
@@ -79,6 +81,12 @@ def text_fault(text: str) -> Reason | None:
     if (len(text) if text.isascii() else len(text.encode())) > MAX_NOTE_BYTES:
         return Reason.TOO_LARGE
     return Reason.MISSING_TEXT if not text or text.isspace() else None
+
+
+def _id_fault(written: str | None, missing: Reason) -> Reason | None:
+    if not written:
+        return missing
+    return Reason.ROUNDED_ID if _ROUNDED.fullmatch(written) else None
 
 
 def _text(value: object, encoding: str) -> tuple[str | None, Reason | None]:

@@ -16,6 +16,7 @@ class Reason(StrEnum):
     MALFORMED = auto()
     MISSING_NOTE_ID = auto()
     MISSING_PATIENT_ID = auto()
+    ROUNDED_ID = auto()
     MISSING_TEXT = auto()
     MISSING_LINE = auto()
     INVALID_DATE = auto()

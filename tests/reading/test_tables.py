@@ -131,6 +131,11 @@ def test_a_whole_note_outlives_the_line_after_it(read, text, after):
     assert first == ("1", "whole", None)
 
 
+def test_ids_that_a_spreadsheet_rounded_are_rejected(read):
+    content = HEADER + '1,1.23457E+11,,a\n"1,2E+15",p,,b\n3,1E+11,,c\n4,12E45,,d\n1e10,1.10,,e\n'
+    assert read(content, "reason") == [("rounded_id",)] * 3 + [(None,)] * 2
+
+
 def test_broken_records_in_a_row_are_each_counted(read):
     content = HEADER + '1,p,,"a "b" c"\n2,p,,"d "e" f"\n3,p,,g\n'
     assert read(content, "note_id status") == [("1", "rejected"), ("2", "rejected"), ("3", "ok")]
