@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from clintemp import InputError, __version__
 from pipelines.commands import annotate, evaluate, export, query, run, train, view
+from pipelines.commands.options import Parser, refuse_unknown
 
 COMMANDS = {
     "run": run,
@@ -22,7 +23,7 @@ COMMANDS = {
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="clintemp", description="Turn clinical notes into patient timelines.", allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=f"clintemp {__version__}")
@@ -43,11 +44,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger().addFilter(_is_of_use)
     parser = build_parser()
     args, unknown = parser.parse_known_args(argv)
-    if hasattr(args, "passed_on"):
-        args.passed_on = unknown
-    elif unknown:
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     try:
+        if hasattr(args, "passed_on"):
+            args.passed_on = unknown
+        else:
+            refuse_unknown(args.command, unknown)
         COMMANDS[args.command].main(args)
     except InputError as error:
         print(f"clintemp: {error}", file=sys.stderr)

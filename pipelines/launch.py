@@ -77,6 +77,8 @@ def _only_writer(output: str) -> Iterator[None]:
                 stack.callback(os.close, folder)
                 _lock(folder, output)
             yield
+        except FileExistsError:
+            raise InputError(f"{output} is a file: give --output a folder for the tables.") from None
         except OSError as error:
             raise InputError(
                 f"Can't write to {output} ({os_reason(error)}): mend that and repeat the command."

@@ -30,7 +30,7 @@ class _Display(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self._done.update(vars(record)["done"])
         read, done = self._done["records_read"], self._done["records_done"]
-        line = f"Annotating: {done:,} of {read:,} records" if done else f"Reading: {read:,} records"
+        line = f"Annotating: {done:,} of {read:,} records" if done else f"Reading: {count(read, 'record')}"
         self._bar.update(self._task, description=line, completed=done, total=read if done else None)
         if not self._bar.console.is_terminal and time.monotonic() >= self._next_line:
             self._bar.console.print(line, highlight=False)

@@ -19,6 +19,7 @@ from apache_beam.options.pipeline_options import (
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from clintemp import InputError
+from pipelines.commands.options import Parser, refuse_unknown
 from pipelines.workers import worker_processes
 
 _LOCAL = ("direct", "switchingdirect", "bundlebaseddirect", "fnapi")
@@ -29,16 +30,16 @@ _BYTES_A_REQUEST = 2**20
 """Beam fetches 16 MB from Cloud Storage at a time, but a partition needs only a slice of each spill."""
 
 
+class _BeamParser(Parser, _BeamArgumentParser):
+    """Beam's options need its parser's own methods."""
+
+
 def parse_options(arguments: Sequence[str]) -> PipelineOptions:
     """Beam only warns of an option that it doesn't know, so a misspelt one would be dropped."""
-    parser = _BeamArgumentParser(prog="clintemp run", allow_abbrev=False, add_help=False, usage="see --help")
+    parser = _BeamParser(prog="clintemp run", allow_abbrev=False, add_help=False)
     for group in {str(group): group for group in PipelineOptions.__subclasses__()}.values():
         group._add_argparse_args(parser)
-    if unknown := parser.parse_known_args(arguments)[1]:
-        if unknown[0].startswith("-"):
-            name = unknown[0].partition("=")[0]
-            raise InputError(f"Neither clintemp nor Beam knows {name}: see `clintemp run --help`.")
-        raise InputError("An argument belongs to no option: give every INPUT together, before the options.")
+    refuse_unknown("run", parser.parse_known_args(arguments)[1])
     options = PipelineOptions(list(arguments))
     cloud = options.view_as(GoogleCloudOptions)
     if cloud.update:

@@ -109,9 +109,6 @@ class Run:
         with self._open(table, partition) as file:
             return pq.ParquetFile(file).read(columns)
 
-    def read_patient(self, table: str, patient_id: str) -> pa.Table:
-        return self.read_patients(table, [patient_id])
-
     def read_patients(self, table: str, patient_ids: Collection[str]) -> pa.Table:
         """Reads only the row groups that can hold these patients."""
         found = []

@@ -55,10 +55,12 @@ def _read(name: str, encoding: str) -> str:
             raise InputError(f"The note is over the limit of {MAX_NOTE_BYTES:,} bytes: split it up.")
         text = content.decode(encoding)
     except OSError as error:
-        raise InputError(f"Can't read {name}: {error.strerror}.") from None
+        raise InputError(
+            f"Can't read {name}: {error.strerror}. Give a text file, or - for standard input."
+        ) from None
     except UnicodeError:
         raise InputError(
-            f"{name} is not in that encoding: name its own, such as --encoding cp1252."
+            f"{name} is not {encoding.removesuffix('-sig')} text: name its encoding, such as --encoding cp1252."
         ) from None
     if "\0" in text:
         raise InputError(f"{name} holds NUL characters, so it is binary or UTF-16: try --encoding utf-16.")

@@ -3,15 +3,16 @@
 import argparse
 import json
 from dataclasses import asdict
-from pathlib import Path
 
 import clintemp
 from clintemp import InputError
-from pipelines.commands.options import add_annotator_options
+from pipelines.commands.options import add_annotator_options, existing_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="CORPUS", help="a labelled file or folder")
+    parser.add_argument(
+        "paths", nargs="+", type=existing_path, metavar="CORPUS", help="a labelled file or folder"
+    )
     parser.add_argument("--split", choices=("train", "dev", "test"), help="only the notes of this split")
     parser.add_argument("--corpus", metavar="NAME", help="only the notes of this corpus, such as mtsamples")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")

@@ -1,7 +1,36 @@
 """Options that several commands share."""
 
 import argparse
+from collections.abc import Sequence
 from datetime import date
+from pathlib import Path
+from typing import NoReturn
+
+from clintemp import InputError
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, like every other refusal, where argparse would print the usage first."""
+        self.exit(2, f"clintemp: {message[0].upper()}{message[1:]}. See `{self.prog} --help`.\n")
+
+
+def refuse_unknown(command: str, arguments: Sequence[str]) -> None:
+    """Names an option but no value, which may be a patient's id."""
+    if not arguments:
+        return
+    if arguments[0].startswith("-"):
+        name = arguments[0].partition("=")[0]
+        raise InputError(f"There is no option {name}: see `clintemp {command} --help`.")
+    raise InputError(
+        "An argument belongs to no option: put quotes around one with spaces, and give the options last."
+    )
+
+
+def existing_path(text: str) -> Path:
+    if not Path(text).exists():
+        raise argparse.ArgumentTypeError(f"there is no {text}: check the path")
+    return Path(text)
 
 
 def iso_date(text: str) -> date:

@@ -5,12 +5,15 @@ import sys
 from pathlib import Path
 
 from clintemp import InputError
+from pipelines.commands.options import existing_path
 
 _FEW_WORDS = 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, metavar="CORPUS", help="a labelled file or folder")
+    parser.add_argument(
+        "paths", nargs="+", type=existing_path, metavar="CORPUS", help="a labelled file or folder"
+    )
     parser.add_argument("--output", required=True, type=Path, metavar="DIR", help="the model's folder")
     parser.add_argument(
         "--base",

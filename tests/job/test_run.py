@@ -70,7 +70,7 @@ def test_partitions_spills_and_batches_change_no_row(job, monkeypatch, small_par
             assert ids == sorted(ids)
             assert {partition_of(patient, run.partitions) for patient in ids} <= {number}
         wanted = [row for row in expected[name] if row["patient_id"] == "mrn-3"]
-        assert run.read_patient(name, "mrn-3").to_pylist() == wanted
+        assert run.read_patients(name, ["mrn-3"]).to_pylist() == wanted
 
 
 @pytest.mark.parametrize("count", [1, 3, 7, 1000])
@@ -168,9 +168,9 @@ def test_a_gzip_file_cut_short_fails_though_its_start_is_sound(job, refusal):
         (["--column", "text=BODY"], "BODY"),
         (["--model", "absent"], "model.json"),
         (["--vocabulary", "absent.csv"], "absent.csv"),
-        (["--overwrit"], "Neither clintemp nor Beam knows --overwrit"),
-        (["--job_nam=x"], "knows --job_nam:"),
-        (["--no-text", "more.csv"], "INPUT"),
+        (["--overwrit"], "no option --overwrit"),
+        (["--job_nam=x"], "no option --job_nam:"),
+        (["--no-text", "more.csv"], "give the options last"),
     ],
 )
 def test_a_mistake_stops_it_before_anything_is_written(job, refusal, options, cause):
