@@ -22,7 +22,6 @@ class Chains:
         rank[np.argsort(-np.diff(first, append=len(starts)), kind="stable")] = np.arange(len(first))
         bounds = np.concatenate([[0], np.cumsum(np.bincount(step))])
         self._place = bounds[step] + rank[sequence]
-        self._first_step = slice(0, len(first))
         # For each step after the first: the rows before it that go on, and its own rows.
         self._steps = [
             (slice(before, before + stop - start), slice(start, stop))
