@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from clintemp.arrays import Array, ranges, run_starts
+from clintemp.arrays import Array, ranges, run_starts, shift
 from clintemp.batch import Batch
 from clintemp.concepts.index import TermIndex
 from clintemp.concepts.senses import Senses
@@ -36,6 +36,8 @@ class Words:
         self.is_type = tokens.among("type stage")
         before = np.flatnonzero(self.is_type) - 1
         self.key[before[tokens.shape[before] == Shape.MARK]] = 0
+        # In a note that is all in one case, a possessive is three tokens.
+        self.key[np.flatnonzero(tokens.among("s") & shift(tokens.among("' ’"), -1))] = 0
         self._totals = np.cumsum(self.key)
         self._counts = np.cumsum(self.key != 0)
 

@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
+from clintemp import Note
 from clintemp.concepts.lists import entries_of, read_shipped
+from clintemp.concepts.naming import find_terms
 
 
 @pytest.mark.parametrize(
@@ -108,3 +111,9 @@ def test_every_shipped_name_finds_its_own_concept(annotator):
     assert not [
         (rows[a].concept, rows[b].concept) for a, b in zip(entries.concept, found, strict=True) if a != b
     ]
+
+
+def test_a_drugs_name_needs_less_of_the_model_than_an_everyday_term(annotator):
+    batch = annotator.structure([Note("Ocrevus and cough")])
+    heads = find_terms(batch, annotator.vocabulary, np.where(batch.tokens.is_pad, 0, 0.05)).heads
+    assert batch.tokens.text(heads, heads) == ["Ocrevus"]
