@@ -31,7 +31,11 @@ _CONCEPT = (
     _column("concept", _TEXT, "The vocabulary's name for it, or else its normalised phrase."),
     _column("code_system", _TEXT, "The system that code belongs to, such as MeSH."),
     _column("code", _TEXT, "The concept's code; null when it has none."),
-    _column("broader", _TEXT, "The concepts that it is a kind of, nearest first, joined by |."),
+    _column(
+        "broader",
+        _TEXT,
+        "The concepts that it is a kind of, nearest first, joined by |. For an entry, also its mentions' concepts.",
+    ),
     _label("course", labels.Course, "Whether it goes on, can recur or happens once."),
 )
 _BOUNDS = (
@@ -102,7 +106,11 @@ EVENTS = _table(
         "sentence_hash", _INT, "Of the sentence's words, to spot copied text. Null for a short sentence."
     ),
     _column("time_hash", _INT, "The same for the words around its date, if that is counted from the note's."),
-    _column("confidence", _SCORE, "The model's probability that the head word is an event."),
+    _column(
+        "confidence",
+        _SCORE,
+        "The model's probability that the head word is an event, up to 0.99. A site's own term has 1.",
+    ),
     _column("entry_id", _TEXT, "The timeline entry that it is a mention of; null when it makes none."),
 )
 
