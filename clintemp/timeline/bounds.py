@@ -211,11 +211,13 @@ class _Bounder:
         recalled = (self.events.time_bin == TimeBin.WAY_BEFORE_ADMISSION) & self.listed & ~self.chronic
         going_on = (self.now | self.lasting) & ~stopped & ~(recalled & ~self.begins.known)
         seen = np.where(going_on | self.told, held.first, np.nan)
-        # A chronic illness that is told of in the past tense has not ended for that.
-        end = Window(seen, np.where((self.over & ~self.chronic) | stopped, today, np.nan))
+        # The past tense does not end a chronic illness, a mass, or the problem that the patient came with.
+        presenting = self.problem & ~self.setting.in_stay & (self.events.time_bin == TimeBin.BEFORE_ADMISSION)
+        outlasts = self.chronic | self.slow | presenting
+        end = Window(seen, np.where((self.over & ~outlasts) | stopped, today, np.nan))
         brief = np.isin(self.events.kind, (Kind.TEST, Kind.OTHER)) & ~self.lasting
         contained = self.told & self.over & (held.last - held.first >= _MONTH)
-        closed = (brief | contained) & ~self.chronic & (self.begun < 0)
+        closed = (brief | (contained & ~self.slow)) & ~self.chronic & (self.begun < 0)
         end = end.replaced(closed, Window(seen, np.fmin(held.last, today)))
         length = self._length()
         run = Window(start.first + np.maximum(length.first - 1, 0), np.fmin(start.last + length.last, today))

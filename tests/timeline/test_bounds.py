@@ -83,6 +83,7 @@ def test_start(mentions, note, start, basis):
         ("On [warfarin|t O ba to:t] until {2021-01-05|DATE t ?}.", "..2020-06-15", "2020-06-15.."),
         ("The [cough|p BO ba] has not resolved.", "..2020-06-15", "2020-06-15.."),
         ("He had [diabetes|p B wa].", "..2020-06-15", ".."),
+        ("He had a lung [nodule|p B wa].", "..2020-06-15", ".."),
         ("History of [MI|p BO wa].", "..2020-06-15", ".."),
     ],
 )
