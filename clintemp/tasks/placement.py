@@ -14,6 +14,7 @@ from clintemp.models.chains import Chains
 from clintemp.models.model import Model
 
 ROUGH_TASKS = {"doc_time_rel": "rough_doc_time_rel", "time_bin": "rough_time_bin"}
+_OWN_SAY, _FLOOR = 0.4, 1e-3
 
 
 def place_roughly(source: Placing, model: Model) -> Rough:
@@ -31,11 +32,15 @@ def place_roughly(source: Placing, model: Model) -> Rough:
 def place_events(source: Placing, model: Model) -> None:
     events, bins = source.events, model.tasks["time_bin"]
     scorer = model.scorer(*ROUGH_TASKS)
-    scores = scorer(AGREEMENT_FEATURES, place_roughly(source, model), len(events))
+    rough = place_roughly(source, model)
+    scores = scorer(AGREEMENT_FEATURES, rough, len(events))
     events.doc_time_rel = scorer.best("doc_time_rel", scores["doc_time_rel"])
     if len(bins.transitions):
         marginals = Chains(run_starts(source.note)).marginals(scores["time_bin"], bins.transitions)
-        events.time_bin = bins.labels[marginals.argmax(axis=1)]
+        # The CRF smooths over real changes of bin, so the event's own evidence keeps a say.
+        own = rough.time_bin[:, bins.labels]
+        blended = (marginals + _FLOOR) ** (1 - _OWN_SAY) * (own + _FLOOR) ** _OWN_SAY
+        events.time_bin = bins.labels[blended.argmax(axis=1)]
     else:
         events.time_bin = scorer.best("time_bin", scores["time_bin"])
     _follow_dates(source)
