@@ -1,19 +1,18 @@
 """A UMLS release or an OMOP Athena download, read in blocks so that only what can match is kept."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
 from clintemp.arrays import Array, run_starts, take
 from clintemp.concepts.index import Entries
 from clintemp.concepts.spelling import without_marks
 from clintemp.errors import InputError
 from clintemp.labels import Kind
+from clintemp.reading.releases import as_text, read_blocks, umls_names, umls_types
 
 KINDS = (Kind.PROBLEM, Kind.TEST, Kind.TREATMENT)
 _PROBLEM, _TEST, _TREATMENT = (1 << kind for kind in KINDS)
@@ -34,10 +33,6 @@ _DOMAINS = {
 _MAIN_VOCABULARIES = ("SNOMED", "RxNorm", "LOINC")
 _ENGLISH = 4180186
 
-_MRCONSO = "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SRL SUPPRESS CVF END"
-_MRSTY = "CUI TUI STN STY ATUI CVF END"
-
-_BLOCK_BYTES = 4 << 20
 _LONGEST_NAME = 100
 _TAG = r"(?:,? NOS| \([a-z/ ]+\))$"
 _NO_PHRASE = (
@@ -66,26 +61,6 @@ def find_release(path: Path) -> Release | None:
             "an unpacked Athena download, or a CSV file of terms."
         )
     return None
-
-
-def _blocks(file: Path, wanted: dict[str, pa.DataType], columns: str = "") -> Iterator[pa.RecordBatch]:
-    """UMLS's files have no header, and so come with their `columns`. Neither format quotes its cells."""
-    try:
-        with pa.OSFile(str(file)) as source:
-            yield from csv.open_csv(
-                source,
-                csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, column_names=columns.split()),
-                csv.ParseOptions(delimiter="|" if columns else "\t", quote_char=False),
-                csv.ConvertOptions(column_types=wanted, include_columns=list(wanted), null_values=[]),
-            )
-    except OSError:
-        raise InputError(f"Can't read {file}: it must be there, as in the download, and readable.") from None
-    except (pa.ArrowInvalid, pa.ArrowKeyError):
-        raise InputError(f"{file} is cut short or was changed: unpack it again from the download.") from None
-
-
-def _texts(names: str) -> dict[str, pa.DataType]:
-    return dict.fromkeys(names.split(), pa.string())
 
 
 def _numpy(values: pa.Array) -> Array:
@@ -123,14 +98,12 @@ def _cui_numbers(cuis: pa.Array, file: Path) -> Array:
 def _read_umls(file: Path) -> Release:
     kinds = np.zeros(10**7, dtype=np.uint8)
     types = file.with_name("MRSTY.RRF")
-    for block in _blocks(types, _texts("CUI TUI"), _MRSTY):
+    for block in umls_types(file.parent):
         np.bitwise_or.at(kinds, _cui_numbers(block["CUI"], types), _kinds(block["TUI"], _SEMANTIC_TYPES))
     names, concepts = [], []
-    for block in _blocks(file, _texts("CUI LAT TS STT ISPREF STR SUPPRESS"), _MRCONSO):
+    for block in umls_names(file.parent):
         cui = _cui_numbers(block["CUI"], file)
-        kept = (kinds[cui] > 0) & _numpy(
-            pc.and_(pc.equal(block["LAT"], "ENG"), pc.equal(block["SUPPRESS"], "N"))
-        )
+        kept = kinds[cui] > 0
         block, cui = block.filter(kept), cui[kept]
         lesser_term, *lesser_form = (
             _numpy(pc.not_equal(block[name], best))
@@ -155,9 +128,9 @@ def _read_umls(file: Path) -> Release:
 
 
 def _read_athena(file: Path) -> Release:
-    columns = _texts("concept_name domain_id vocabulary_id standard_concept concept_code invalid_reason")
+    columns = as_text("concept_name domain_id vocabulary_id standard_concept concept_code invalid_reason")
     names, concepts = [], []
-    for block in _blocks(file, columns | {"concept_id": pa.int32()}):
+    for block in read_blocks(file, columns | {"concept_id": pa.int32()}):
         kinds = _kinds(block["domain_id"], _DOMAINS)
         standard = pc.and_(pc.equal(block["standard_concept"], "S"), pc.equal(block["invalid_reason"], ""))
         kept = (kinds > 0) & _numpy(standard)
@@ -170,10 +143,10 @@ def _read_athena(file: Path) -> Release:
     synonyms = file.with_name("CONCEPT_SYNONYM.csv")
     if concepts and synonyms.exists():
         ids = np.sort(np.concatenate([table["id"] for table in concepts]))
-        columns = _texts("concept_synonym_name") | dict.fromkeys(
+        columns = as_text("concept_synonym_name") | dict.fromkeys(
             ["concept_id", "language_concept_id"], pa.int32()
         )
-        for block in _blocks(synonyms, columns):
+        for block in read_blocks(synonyms, columns):
             owner = _numpy(block["concept_id"])
             kept = (_numpy(block["language_concept_id"]) == _ENGLISH) & (_row(ids, owner) >= 0)
             names.append(

@@ -40,7 +40,7 @@ def test_words_keep_all_else_that_was_known(annotator, release):
 
 def test_refuses_a_cut_or_missing_file(annotator, release):
     (release / "META" / "MRCONSO.RRF").write_text(name("C1", "gout") + "C1|ENG|P")
-    with pytest.raises(InputError, match="line 2"):
+    with pytest.raises(InputError, match="cut short"):
         with_umls(annotator.model.lexicon, release)
     with pytest.raises(InputError, match=r"MRSTY\.RRF"):
         with_umls(annotator.model.lexicon, release / "elsewhere")

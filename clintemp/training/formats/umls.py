@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from clintemp.errors import InputError
 from clintemp.models.lexicon import Lexicon
+from clintemp.reading.releases import umls_names, umls_types
 from clintemp.text.words import WORD_TYPE, describe_word
 from clintemp.training.semantics import phrase_votes
 
-_LANGUAGE, _NAME, _SUPPRESSED = 1, 14, 16
 _MODIFIER = 1000
 """Added to a type's number for a word that is in its names without heading them."""
 
@@ -41,27 +42,18 @@ def with_umls(lexicon: Lexicon, folder: Path) -> Lexicon:
 
 def _votes(folder: Path) -> Counter[tuple[str, str]]:
     types = {
-        row[0]: row[1]
-        for row in _rows(folder / "MRSTY.RRF", 6)
-        if len(row[1]) == 4 and row[1][0] == "T" and row[1][1:].isdecimal()
+        concept: kind
+        for concept, kind in _rows(umls_types(folder), "CUI", "TUI")
+        if len(kind) == 4 and kind[0] == "T" and kind[1:].isdecimal()
     }
     return Counter(
         vote
-        for row in _rows(folder / "MRCONSO.RRF", 18)
-        if row[_LANGUAGE] == "ENG" and row[_SUPPRESSED] == "N" and row[0] in types
-        for vote in phrase_votes(row[_NAME].lower(), types[row[0]])
+        for concept, name in _rows(umls_names(folder), "CUI", "STR")
+        if concept in types
+        for vote in phrase_votes(name.lower(), types[concept])
     )
 
 
-def _rows(file: Path, width: int) -> Iterator[list[str]]:
-    try:
-        with file.open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, 1):
-                if len(row := line.split("|")) >= width:
-                    yield row
-                elif line.strip():
-                    raise InputError(f"{file}, line {number}: it needs {width} fields; copy the file again.")
-    except OSError as error:
-        raise InputError(f"Can't read {file}: {error.strerror}. Give a UMLS release's META folder.") from None
-    except UnicodeError:
-        raise InputError(f"{file} is not UTF-8: copy it again from the release.") from None
+def _rows(blocks: Iterator[pa.RecordBatch], *columns: str) -> Iterator[tuple[str, ...]]:
+    for block in blocks:
+        yield from zip(*(block[column].to_pylist() for column in columns), strict=True)
