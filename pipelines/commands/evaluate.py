@@ -20,10 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    from clintemp.evaluation.histories import score_histories
     from clintemp.evaluation.report import evaluate, format_phases
     from clintemp.training.coverage import count_words
     from clintemp.training.formats import read_corpora
-    from clintemp.training.histories import score_histories
 
     notes = read_corpora(args.paths)
     for field in ("split", "corpus"):

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from clintemp import InputError
+from clintemp.evaluation.histories import Share, read_history, score_histories, score_timelines
 from clintemp.timeline.build import build_timelines
 from clintemp.training.formats.inline import read_inline
-from clintemp.training.histories import Share, read_history, score_histories, score_timelines
 
 TRUE = [
     "note=2020-06-15\n[Stroke|p B wa =f1 in:t] in {2011|DATE t ?}. No [fever|p O a NEG]. No [rash|p O a NEG].",

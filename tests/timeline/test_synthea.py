@@ -6,11 +6,11 @@ from datetime import date
 
 import pyarrow as pa
 
+from clintemp.evaluation.histories import Interval
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.records import read_encounters, read_records
 from clintemp.reading.settling import settle
 from clintemp.timeline.build import build_timelines
-from clintemp.training.histories import Interval
 
 
 def read(reader, path):
