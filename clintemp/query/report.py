@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from clintemp.export.files import create, inert, whole, write_parquet
-from clintemp.output.terminal import describe_bounds, plain
+from clintemp.output.terminal import plain
 from clintemp.query.answer import Answer
+from clintemp.view.wording import describe_bounds
 
 _SHOWN = 20
 
