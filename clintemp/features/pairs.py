@@ -103,6 +103,11 @@ class Pairs:
         return self.nodes.last[self.left], self.nodes.first[self.right]
 
     @cached_property
+    def forward(self) -> tuple[Array, Array]:
+        """The source and target of a forward link: the event before the time, or the earlier event."""
+        return np.minimum(self.left, self.right), np.maximum(self.left, self.right)
+
+    @cached_property
     def sentences(self) -> Array:
         start, stop = self.ends
         return self.nodes.batch.sentence[stop] - self.nodes.batch.sentence[start]

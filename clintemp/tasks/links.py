@@ -9,6 +9,7 @@ from clintemp.features.pairs import Nodes, Pairs, event_pairs, time_pairs
 from clintemp.labels import Relation
 from clintemp.mentions import Events, Links, Times
 from clintemp.models.model import Model
+from clintemp.tasks.plain_cues import dated_results
 
 CANDIDATES = {"time_link": time_pairs, "event_link": event_pairs}
 NO_LINK = 0
@@ -21,9 +22,9 @@ def link_label(relation: Array, backward: Array) -> Array:
     return 1 + 2 * relation + backward
 
 
-def oriented(pairs: Pairs) -> tuple[Array, Array]:
-    """Each pair as the source and target of a forward link."""
-    return np.minimum(pairs.left, pairs.right), np.maximum(pairs.left, pairs.right)
+_IN_TIME = link_label(np.array(Relation.CONTAINS), np.array(True))
+_PLAIN = 0.8
+"""The confidence of a link made by rule."""
 
 
 def find_links(batch: Batch, model: Model, events: Events, times: Times) -> Links:
@@ -37,12 +38,15 @@ def find_links(batch: Batch, model: Model, events: Events, times: Times) -> Link
 def _classify(model: Model, task: str, pairs: Pairs) -> tuple[Array, Array, Array, Array]:
     scorer = model.scorer(task)
     scores = scorer(LINK_FEATURES, pairs, len(pairs))[task]
+    plain = dated_results(pairs) if task == "time_link" else np.zeros(len(pairs), dtype=bool)
     # Most pairs are plainly unlinked, and need no probabilities.
-    maybe = np.flatnonzero(scores[:, 0] < 2) if scores.shape[1] > 2 else np.arange(len(pairs))
-    probabilities = scorer.probabilities(task, scores[maybe], LABEL_COUNT)[:, NO_LINK + 1 :]
+    maybe = np.flatnonzero((scores[:, 0] < 2) | plain) if scores.shape[1] > 2 else np.arange(len(pairs))
+    probabilities = scorer.probabilities(task, scores[maybe], LABEL_COUNT)
+    probabilities[plain[maybe], _IN_TIME] = np.maximum(probabilities[plain[maybe], _IN_TIME], _PLAIN)
+    probabilities = probabilities[:, NO_LINK + 1 :]
     relation, backward = np.divmod(probabilities.argmax(axis=1), 2)
     confidence = probabilities.max(axis=1)
-    one, other = (end[maybe] for end in oriented(pairs))
+    one, other = (end[maybe] for end in pairs.forward)
     source, target = np.where(backward, other, one), np.where(backward, one, other)
 
     # An event keeps its likeliest container, and its likeliest link of each other relation.

@@ -5,12 +5,15 @@ import numpy as np
 from clintemp.arrays import Array, shift
 from clintemp.batch import Batch
 from clintemp.features.clauses import clauses_of
-from clintemp.labels import EventType, Experiencer, Kind, Modality, Polarity, Section, Tag
+from clintemp.features.pairs import Pairs
+from clintemp.labels import EventType, Experiencer, Kind, Modality, Polarity, Section, Tag, TimeClass
 from clintemp.mentions import Events
 
 _DENIALS = "no without w/o denies denied neither"
 _DENIALS_AFTER = "not ruled absent none denied no never negative neg 0/10"
 _COPULAS = "is was are were has have been : -"
+_SEEKING = "screen screens screened screening tested testing test tests vaccinated vaccine prophylaxis"
+_GUARDS = "screen screening prophylaxis ppx prevention risk vaccine vaccination"
 _THE_PATIENT = "patient pt personal herself himself"
 _UNDER_NO_WARNING = np.isin(
     np.arange(len(Section)),
@@ -60,14 +63,24 @@ def merely_listed(batch: Batch, events: Events) -> Array:
     return bare & ~warned & _UNDER_NO_WARNING[batch.sections.section[at]] & (events.kind == Kind.PROBLEM)
 
 
+def only_sought(batch: Batch, events: Events) -> Array:
+    """ "Screened for depression", "a test for diabetes", "fall risk": looked for or guarded against."""
+    tokens, clauses, at = batch.tokens, clauses_of(batch), events.last
+    governor = clauses.governor[events.first]
+    sought = tokens.among("for against")[governor] & tokens.among(_SEEKING)[governor - 1]
+    found = clauses.first_after(tokens.among("positive +ve abnormal"))[at] >= 0
+    return (sought | tokens.among(_GUARDS)[at + 1]) & ~found & (events.kind == Kind.PROBLEM)
+
+
 def follow_plain_cues(batch: Batch, events: Events) -> None:
     section = batch.sections.section[events.last]
     plain = events.event_type == EventType.NA
     events.polarity[plain & (denied_before(batch, events) | denied_after(batch, events))] = Polarity.NEG
 
-    events.modality[merely_listed(batch, events) & (events.modality == Modality.HYPOTHETICAL)] = (
+    events.modality[merely_listed(batch, events) & (events.modality >= Modality.HYPOTHETICAL)] = (
         Modality.ACTUAL
     )
+    events.modality[only_sought(batch, events) & (events.modality == Modality.ACTUAL)] = Modality.HYPOTHETICAL
     allergen = (
         (section == Section.ALLERGIES) & (events.kind == Kind.TREATMENT) & (events.polarity == Polarity.POS)
     )
@@ -82,3 +95,17 @@ def follow_plain_cues(batch: Batch, events: Events) -> None:
     )
     turned &= batch.cues.before("other_person", events.first).first < patient
     events.experiencer[turned & (batch.cues.after("relative", events.last).first < 0)] = Experiencer.PATIENT
+
+
+def dated_results(pairs: Pairs) -> Array:
+    """Each test of a verbless sentence with the only date in it, where that opens or closes the sentence."""
+    nodes, (event, time) = pairs.nodes, pairs.forward
+    batch, first, last = nodes.batch, nodes.first[time], nodes.last[time]
+    start, stop = batch.sentence_first[first], batch.sentence_last[first]
+    dates, verbs = nodes.counts["dates"], nodes.counts["verbs"]
+    alone = (dates[stop] - dates[start - 1] == 1) & (verbs[stop] == verbs[start - 1])
+    is_date = np.concatenate(
+        [np.zeros(len(nodes.events), dtype=bool), nodes.times.time_class <= TimeClass.TIME]
+    )
+    bare = (first == start) | ((last >= stop - 1) & (batch.tag[first - 1] == Tag.NUMBER))
+    return (pairs.sentences == 0) & is_date[time] & alone & bare & (nodes.sort[event] == Kind.TEST)

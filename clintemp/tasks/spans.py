@@ -22,6 +22,7 @@ OUTSIDE, BEGIN, INSIDE = range(3)
 EVENT_THRESHOLD = 0.47
 """Under a half, as the best F1 is: chosen on the dev notes."""
 _SURE_OF_DIRECTION = 0.7
+_SURE_OF_EVENT = 0.9
 
 
 class SpanScores(NamedTuple):
@@ -55,6 +56,8 @@ def _to_spans(batch: Batch, tags: Array) -> Spans:
 
 def find_times(batch: Batch, model: Model, scores: SpanScores, day_first: bool) -> Times:
     found, tokens = _to_spans(batch, scores.time), batch.tokens
+    # Where both CRFs claim the first word of "replacement years ago", it is the event's.
+    found.first += (found.first < found.last) & (scores.event_probability[found.first] > _SURE_OF_EVENT)
     proposed = CharSpans(tokens.note[found.first], tokens.start[found.first], tokens.end[found.last])
     return read_times(batch, model, mend_time_spans(batch, proposed, day_first), day_first)
 

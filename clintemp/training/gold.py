@@ -12,7 +12,7 @@ from clintemp.batch import Batch
 from clintemp.features.pairs import Pairs
 from clintemp.labels import EVENT_ATTRIBUTES, Direction, Relation, TimeClass
 from clintemp.mentions import Events, Spans
-from clintemp.tasks.links import NO_LINK, link_label, oriented
+from clintemp.tasks.links import NO_LINK, link_label
 from clintemp.tasks.spans import BEGIN, INSIDE, OUTSIDE
 from clintemp.times.spans import CharSpans
 from clintemp.training.corpus import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
@@ -101,7 +101,7 @@ class Gold:
                 one, other = sorted((node[source], node[target]))
                 backward = node[source] > node[target] and relation != Relation.OVERLAP
                 labels[one, other] = link_label(np.array(relation), np.array(backward))
-        ends = zip(*(end.tolist() for end in oriented(pairs)), strict=True)
+        ends = zip(*(end.tolist() for end in pairs.forward), strict=True)
         return np.array([labels.get(pair, NO_LINK) for pair in ends], dtype=np.int64)
 
 

@@ -68,6 +68,8 @@ def test_negation(annotator, text, affirmed, negated):
         ("Allergies: penicillin\nReturn if you develop fever or chest pain.", "penicillin fever pain"),
         ("She is allergic to codeine.", "codeine"),
         ("Call the office for any bleeding or vomiting.", "bleeding vomiting"),
+        ("Screened for depression.", "depression"),
+        ("Urine screening test for diabetes was done.", "diabetes"),
         ("Risks include infection and stroke.", "infection stroke"),
     ],
 )
