@@ -63,7 +63,10 @@ class Annotator:
         links = self.relate(batch, events, times)
         names = name_events(batch, events, times, terms, self.vocabulary)
         bounds = bound_mentions(batch, events, times, links, names)
-        return to_tables(batch, events, times, links, find_cues(batch, events), names, bounds)
+        tables = to_tables(batch, events, times, links, find_cues(batch, events), names, bounds)
+        # What the memo holds points back at the batch, whose arrays would otherwise wait for the collector.
+        batch.memo.clear()
+        return tables
 
     def structure(self, notes: Sequence[Note]) -> Batch:
         """Tokens, sentences, sections, parts of speech and noun phrases."""

@@ -1,6 +1,7 @@
 """The `clintemp` command."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -41,6 +42,8 @@ def _is_of_use(record: logging.LogRecord) -> bool:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Importing Beam and spaCy makes many objects and no garbage, so frequent collections only delay the start.
+    gc.set_threshold(50_000)
     logging.getLogger().addFilter(_is_of_use)
     parser = build_parser()
     args, unknown = parser.parse_known_args(argv)

@@ -19,8 +19,8 @@ from transforms import storage
 from transforms.failures import without_patient_data
 from transforms.staging import Staging
 
-PARTITION_BYTES = 32 * 2**20
-"""Of input: about 10,000 notes. A worker holds one partition, and a crash loses no more."""
+PARTITION_BYTES = 16 * 2**20
+"""Of input: about 5,000 notes. A worker holds one partition, and a crash loses no more."""
 SPILL_BYTES = 48 * 2**20
 FAN_OUT = 128
 """The most readers of one spill. Past it, rows take two steps, so that reads grow linearly with the input."""
