@@ -14,8 +14,10 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 
 # Each worker stops at its third partition, so that the test can act in mid-job.
 PAUSE = """
-import os, time
+import os, signal, time
 from transforms import build, partition
+# A test run in the background inherits an ignored SIGINT, which a terminal's command does not.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 partition.PARTITION_BYTES, partition._SMALLEST_SHARE = 3000, 100
 go_on, begun = build.BuildPartition._build, []
 def paused(self, part):
