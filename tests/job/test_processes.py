@@ -60,7 +60,9 @@ def pause(job):
 def has_ended(pid):
     for _ in range(200):
         try:
-            if Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z":
+            # The main thread shows as a zombie while other threads still hold the process's files and lock.
+            threads = list(Path(f"/proc/{pid}/task").iterdir())
+            if Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z" and len(threads) == 1:
                 return True
         except OSError:
             return True
