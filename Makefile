@@ -32,13 +32,14 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # Needs the outside corpora and spaCy's en_core_web_sm: see docs/model-card.md.
 model: $(INSTALLED)
 	$(BIN)/python -m clintemp.training.rebuild data/labels
 
 docs: $(INSTALLED)
-	$(BIN)/python -m clintemp.output.describe > docs/tables.md
+	$(BIN)/python -m clintemp.store.describe > docs/tables.md
 
 # Need the outside corpora, spaCy's en_core_web_sm, Java 17 and Maven: see docs/performance.md.
 .PHONY: bench bench-scale bench-docs

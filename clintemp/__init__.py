@@ -5,16 +5,16 @@ from __future__ import annotations
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from clintemp.errors import InputError
-from clintemp.note import Note
+from clintemp.core.errors import InputError
+from clintemp.core.note import Note
+from clintemp.core.version import __version__
 
 if TYPE_CHECKING:
-    from clintemp.annotator import Annotator
-    from clintemp.output.layout import Opener
-    from clintemp.query.run import Run
+    from clintemp.annotate.annotator import Annotator
+    from clintemp.run import Run
+    from clintemp.store.layout import Opener
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "Note", "load", "open_run"]
+__all__ = ["InputError", "Note", "__version__", "load", "open_run"]
 
 
 def load(
@@ -30,10 +30,10 @@ def load(
     reads 03/02/2024 as 3 February.
     """
     # Imported here so that `import clintemp` does not pay for spaCy and Arrow.
-    from clintemp.annotator import Annotator
-    from clintemp.concepts.vocabulary import Vocabulary
+    from clintemp.annotate.annotator import Annotator
     from clintemp.models.model import Model
     from clintemp.text.sections import Headings
+    from clintemp.vocabulary.vocabulary import Vocabulary
 
     return Annotator(Model.load(model), Vocabulary.load(vocabulary), Headings.load(headings), day_first)
 
@@ -43,7 +43,7 @@ def open_run(folder: str | PathLike[str], opener: Opener | None = None) -> Run:
 
     A URL needs an `opener` of its files, such as `transforms.storage.open_file`.
     """
-    from clintemp.query.run import Run
-    from clintemp.query.store import Store
+    from clintemp.run import Run
+    from clintemp.store.reader import Store
 
     return Run(Store.open(folder, opener))

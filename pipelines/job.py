@@ -5,7 +5,7 @@ from typing import Any
 
 import apache_beam as beam
 
-from clintemp.output.layout import Run
+from clintemp.store.layout import Run
 from transforms.build import BuildPartition
 from transforms.commit import CommitRun
 from transforms.partition import PartitionByPatient

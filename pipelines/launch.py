@@ -10,8 +10,8 @@ from typing import NamedTuple
 from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOptions
 
 from clintemp import InputError
-from clintemp.output.layout import Run
-from clintemp.output.manifest import describe_job
+from clintemp.store.layout import Run
+from clintemp.store.manifest import describe_job
 from pipelines.job import build_job
 from pipelines.progress import show_progress
 from pipelines.runners import count_workers, is_local, open_pipeline

@@ -10,9 +10,9 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-from clintemp.output.layout import Run
-from clintemp.output.manifest import list_reasons
-from clintemp.view.wording import count
+from clintemp.core.wording import count
+from clintemp.store.layout import Run
+from clintemp.store.manifest import list_reasons
 from transforms.progress import LOGGER
 
 _SECONDS_BETWEEN_LINES = 30

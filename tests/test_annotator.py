@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clintemp import InputError, Note
-from clintemp import annotator as annotator_module
-from clintemp.note import MAX_NOTE_BYTES
-from clintemp.output import schemas
+from clintemp.annotate import annotator as annotator_module
+from clintemp.core import schemas
+from clintemp.core.note import MAX_NOTE_BYTES
 from clintemp.training.formats import read_corpora
 from pipelines.cli import main
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from clintemp.output.describe import tables_page
+from clintemp.store.describe import tables_page
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,13 +9,13 @@ import apache_beam as beam
 import pyarrow as pa
 
 from clintemp import Note
-from clintemp.annotator import Annotator
-from clintemp.output.layout import Run
-from clintemp.output.manifest import Counts, count_notes
-from clintemp.output.patients import build_rows, in_groups
-from clintemp.output.schemas import TABLES
-from clintemp.output.writer import append, open_writer
+from clintemp.annotate.annotator import Annotator
+from clintemp.core.schemas import TABLES
 from clintemp.reading import ENCOUNTERS, RECORDS, Settled, settle
+from clintemp.store.layout import Run
+from clintemp.store.manifest import Counts, count_notes
+from clintemp.store.patients import build_rows, in_groups
+from clintemp.store.writer import append, open_writer
 from transforms import storage
 from transforms.commit import Part, part_task
 from transforms.failures import without_patient_data

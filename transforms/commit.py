@@ -10,8 +10,8 @@ from typing import Any
 
 import apache_beam as beam
 
-from clintemp.output.layout import MANIFEST, Run, join, part_name
-from clintemp.output.manifest import add_counts, finish_manifest
+from clintemp.store.layout import MANIFEST, Run, join, part_name
+from clintemp.store.manifest import add_counts, finish_manifest
 from transforms import storage
 from transforms.failures import without_patient_data
 from transforms.staging import Staging

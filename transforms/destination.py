@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from clintemp import InputError
-from clintemp.output.layout import MANIFEST, STAGING, Run, join
-from clintemp.output.manifest import check_same_settings
-from clintemp.output.schemas import TABLES
+from clintemp.core.schemas import TABLES
+from clintemp.store.layout import MANIFEST, STAGING, Run, join
+from clintemp.store.manifest import check_same_settings
 from transforms import storage
 from transforms.commit import resume_commit
 from transforms.staging import Staging

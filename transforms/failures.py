@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from apache_beam.io.filesystem import BeamIOError
 
 from clintemp import InputError
-from clintemp.output.isolation import describe_fault
+from clintemp.store.isolation import describe_fault
 
 _MARKED = re.compile(r"<<(TaskError|BadInputError): (?!<<)(.+?)>>")
 _LONGEST_REASON = 300

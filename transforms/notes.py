@@ -14,10 +14,10 @@ import pyarrow as pa
 from apache_beam.transforms.window import GlobalWindows
 
 from clintemp import InputError, Note
-from clintemp.output.isolation import isolate
-from clintemp.output.manifest import count_notes, describe_job
 from clintemp.reading import RECORDS, DateReader, Usable, failed_rows, place_rows, settle
 from clintemp.reading.cleaning import clean_record
+from clintemp.store.isolation import isolate
+from clintemp.store.manifest import count_notes, describe_job
 from transforms import storage
 from transforms.build import BuildPartition
 from transforms.commit import CommitRun

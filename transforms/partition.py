@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from clintemp.output.layout import SLOTS, first_slot, slot_of
+from clintemp.store.layout import SLOTS, first_slot, slot_of
 from transforms import storage
 from transforms.failures import without_patient_data
 from transforms.staging import Staging

@@ -15,6 +15,6 @@ def report(**done: int) -> None:
 
 
 def report_counts(counts: Mapping[str, int]) -> None:
-    """`counts` are those of `clintemp.output.manifest`."""
+    """`counts` are those of `clintemp.store.manifest`."""
     names = {"notes": "ok", "skipped": "skipped", "rejected": "rejected", "events": "rows/events"}
     report(**{counter: counts.get(name, 0) for counter, name in names.items()})

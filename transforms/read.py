@@ -9,7 +9,6 @@ import apache_beam as beam
 import pyarrow as pa
 
 from clintemp import InputError
-from clintemp.output.manifest import digest
 from clintemp.reading import (
     ReadOptions,
     Role,
@@ -19,6 +18,7 @@ from clintemp.reading import (
     read_records,
     text_files,
 )
+from clintemp.store.manifest import digest
 from transforms import storage
 from transforms.destination import is_ours
 from transforms.failures import report_request, without_patient_data

@@ -12,9 +12,9 @@ from typing import Any, cast
 
 import clintemp
 from clintemp import InputError
-from clintemp.annotator import Annotator
+from clintemp.annotate.annotator import Annotator
 from clintemp.models.model import model_hash
-from clintemp.output.manifest import digest
+from clintemp.store.manifest import digest
 from transforms import storage
 
 _RELEASES = {"MRCONSO.RRF": "MRSTY.RRF", "CONCEPT.csv": "CONCEPT_SYNONYM.csv"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from clintemp import InputError
-from clintemp.output.layout import MANIFEST, STAGING, join
+from clintemp.store.layout import MANIFEST, STAGING, join
 from transforms import storage
 
 _CLAIM = "job.json"

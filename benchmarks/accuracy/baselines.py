@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from clintemp.annotator import Annotator
-from clintemp.labels import EVENT_ATTRIBUTES, Relation
+from clintemp.annotate.annotator import Annotator
+from clintemp.core.labels import EVENT_ATTRIBUTES, Relation
+from clintemp.labelled.gold import gold_batches
+from clintemp.labelled.notes import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
 from clintemp.text.tokens import TOKEN
-from clintemp.training.corpus import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
-from clintemp.training.train import gold_batches
 
 _LONGEST_PHRASE = 8
 Notes = Sequence[LabelledNote]

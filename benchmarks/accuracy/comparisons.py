@@ -21,9 +21,9 @@ from benchmarks.accuracy.experiments import (
     sample,
 )
 from benchmarks.accuracy.targets import DATA
+from clintemp.annotate.context.parse import pipeline
 from clintemp.evaluation.report import markdown_table
-from clintemp.features.parse import pipeline
-from clintemp.training.corpus import LABELLED_TASKS
+from clintemp.labelled.notes import LABELLED_TASKS
 from clintemp.training.coverage import count_words
 from clintemp.training.formats import read_corpora
 from clintemp.training.recipes import RECIPES

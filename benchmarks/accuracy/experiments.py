@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import clintemp
-from clintemp.annotator import Annotator
+from clintemp.annotate.annotator import Annotator
+from clintemp.annotate.placement.place import ROUGH_TASKS
+from clintemp.core.hashing import code
 from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import score
-from clintemp.hashing import code
+from clintemp.labelled.notes import LabelledNote
 from clintemp.models.model import Model
-from clintemp.tasks.placement import ROUGH_TASKS
-from clintemp.training.corpus import LabelledNote
 from clintemp.training.coverage import count_words
 from clintemp.training.recipes import RECIPES, Recipe
 from clintemp.training.train import train

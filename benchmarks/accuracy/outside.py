@@ -7,15 +7,16 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from clintemp.annotator import Annotator
+from clintemp.annotate.annotator import Annotator
+from clintemp.annotate.spans.find import read_times, score_spans
+from clintemp.core.labels import Polarity, Relation
+from clintemp.core.note import Note
 from clintemp.evaluation.measures import Score, accuracy, compare
 from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import sides
-from clintemp.labels import Polarity, Relation
-from clintemp.note import Note
-from clintemp.tasks.spans import read_times, score_spans
-from clintemp.training.corpus import LabelledEvent, LabelledNote, LabelledTime
-from clintemp.training.train import gold_batches, train
+from clintemp.labelled.gold import gold_batches
+from clintemp.labelled.notes import LabelledEvent, LabelledNote, LabelledTime
+from clintemp.training.train import train
 
 FOLDS = 5
 

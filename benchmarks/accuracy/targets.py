@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_limits
 
 import clintemp
 from benchmarks.accuracy import outside
-from clintemp.annotator import Annotator
+from clintemp.annotate.annotator import Annotator
 from clintemp.evaluation.predict import from_text
 from clintemp.evaluation.report import markdown_table
 from clintemp.evaluation.scores import Scores, in_common, score
-from clintemp.training.corpus import LabelledNote
+from clintemp.labelled.notes import LabelledNote
 from clintemp.training.coverage import count_words
 from clintemp.training.formats import read_corpora
 from clintemp.training.outside import corpora_folder

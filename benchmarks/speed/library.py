@@ -16,7 +16,7 @@ import clintemp
 from benchmarks.speed.bench import Bench, Table, rate
 from benchmarks.speed.notes import archive, count_words, first_words, fresh_texts
 from clintemp import Note
-from clintemp import annotator as pipeline
+from clintemp.annotate import annotator as pipeline
 from clintemp.timeline.build import build_timelines
 
 STAGES = {

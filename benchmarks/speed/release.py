@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.speed.notes import fresh_texts
-from clintemp.arrays import Array
+from clintemp.core.arrays import Array
 
 _BLOCK = 1_000_000
 _NAMES_A_CONCEPT = 5

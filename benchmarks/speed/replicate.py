@@ -16,9 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import Array, ranges
-from clintemp.output import layout, writer
-from clintemp.output.patients import _GROUP_CHARACTERS
+from clintemp.core.arrays import Array, ranges
+from clintemp.store import layout, writer
+from clintemp.store.patients import _GROUP_CHARACTERS
 
 _NOTES_A_PARTITION = 10_000
 _IDS = {"patient_id", "event_id", "time_id", "entry_id", "source_id", "target_id", "before_id", "after_id"}

@@ -9,11 +9,11 @@ from itertools import combinations, permutations
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from clintemp.annotator import Annotator
-from clintemp.errors import InputError
-from clintemp.labels import DocTimeRel, Experiencer, Modality, Polarity
+from clintemp.annotate.annotator import Annotator
+from clintemp.core.errors import InputError
+from clintemp.core.labels import DocTimeRel, Experiencer, Modality, Polarity
+from clintemp.labelled.notes import LabelledEvent, LabelledNote
 from clintemp.timeline.build import Timelines, build_timelines
-from clintemp.training.corpus import LabelledEvent, LabelledNote
 
 Row = dict[str, Any]
 _GRACE_DAYS = 7

@@ -7,13 +7,12 @@ from datetime import date
 
 import numpy as np
 
-from clintemp.annotator import Annotator
-from clintemp.arrays import Array, to_date
-from clintemp.labels import EVENT_ATTRIBUTES, Relation, TimeClass
-from clintemp.tasks.spans import read_times
-from clintemp.training.corpus import LABELLED_TASKS, LabelledEvent, LabelledLink, LabelledNote, LabelledTime
-from clintemp.training.gold import Gold
-from clintemp.training.train import gold_batches
+from clintemp.annotate.annotator import Annotator
+from clintemp.annotate.spans.find import read_times
+from clintemp.core.arrays import Array, to_date
+from clintemp.core.labels import EVENT_ATTRIBUTES, Relation, TimeClass
+from clintemp.labelled.gold import Gold, gold_batches
+from clintemp.labelled.notes import LABELLED_TASKS, LabelledEvent, LabelledLink, LabelledNote, LabelledTime
 
 _DEFINITE = re.compile(r"\d{4}(-\d\d){0,2}(?=T|$)")
 

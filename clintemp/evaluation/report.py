@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from clintemp.annotator import Annotator
+from clintemp.annotate.annotator import Annotator
 from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import Scores, score
-from clintemp.training.corpus import LabelledNote
+from clintemp.labelled.notes import LabelledNote
 
 _PHASES = {"raw_text": "Phase 1: from raw text", "given_spans": "Phase 2: given the labelled spans"}
 _TABLES = {

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
+from clintemp.core.labels import DocTimeRel, Experiencer, Modality, Polarity, Relation, TimeBin, TimeClass
 from clintemp.evaluation.measures import Score, accuracy, compare, compare_with_closure, macro_mean
-from clintemp.labels import DocTimeRel, Experiencer, Modality, Polarity, Relation, TimeBin, TimeClass
-from clintemp.training.corpus import LabelledEvent, LabelledNote, LabelledTime
+from clintemp.labelled.notes import LabelledEvent, LabelledNote, LabelledTime
 
 Scores = dict[str, dict[str, Score]]
 """By table and row. A row that neither side labels is left out."""

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from clintemp.errors import InputError
-from clintemp.output.layout import MANIFEST
+from clintemp.core.errors import InputError
+from clintemp.store.layout import MANIFEST
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import Array
+from clintemp.core.arrays import Array
 
 
 class Numbering:

@@ -14,10 +14,9 @@ import pyarrow.compute as pc
 
 from clintemp.export.files import create, whole_folder, write_parquet
 from clintemp.export.ids import Numbering
-from clintemp.output.layout import slot_of
-from clintemp.query.evidence import BOUNDS
-from clintemp.query.run import Run
-from clintemp.query.store import Store
+from clintemp.store.evidence import BOUNDS
+from clintemp.store.layout import slot_of
+from clintemp.store.reader import OpenRun, Store
 
 _MEDS_VERSION = "0.4.1"
 _PREFIX = "NOTE//"
@@ -28,7 +27,7 @@ _SOURCES = ["note_id", "event_id"]
 _SPLITS = ["train"] * 8 + ["tuning", "held_out"]
 
 
-def export_meds(run: Run, output: str | PathLike[str]) -> dict[str, int]:
+def export_meds(run: OpenRun, output: str | PathLike[str]) -> dict[str, int]:
     """Writes data/ and metadata/, and returns counts."""
     store = run.store
     columns = ["patient_id", "note_date", "entry_id", "kind", *_NAMING, *_SOURCES, *BOUNDS]
@@ -93,7 +92,7 @@ def _parents(concept: str, broader: str | None, code_system: str | None, code: s
     return coded + [_PREFIX + name for name in (broader or "").split("|") if name not in ("", concept)]
 
 
-def _write_metadata(folder: Path, run: Run, subjects: pa.Table, parents: dict[str, set[str]]) -> None:
+def _write_metadata(folder: Path, run: OpenRun, subjects: pa.Table, parents: dict[str, set[str]]) -> None:
     concepts = sorted(parents)
     codes = {
         "code": pa.array([_PREFIX + concept for concept in concepts], pa.string()),

@@ -8,12 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
 from clintemp.export.files import create, inert, whole_folder
 from clintemp.export.ids import Numbering
-from clintemp.query.evidence import BOUNDS, excerpts, note_keys
-from clintemp.query.run import Run
-from clintemp.query.store import Store
+from clintemp.store.evidence import BOUNDS, excerpts, note_keys
+from clintemp.store.reader import OpenRun, Store
 
 NOTE_NLP = pa.schema(
     {
@@ -42,7 +41,7 @@ _FREE_MODIFIERS = ("concept", "code_system", "code")
 _MODIFIERS = ("kind", "section", "polarity", "modality", "experiencer", "doc_time_rel", "time_bin", *BOUNDS)
 
 
-def export_omop(run: Run, output: str | PathLike[str], nlp_date: date | None = None) -> dict[str, int]:
+def export_omop(run: OpenRun, output: str | PathLike[str], nlp_date: date | None = None) -> dict[str, int]:
     """Writes NOTE_NLP.csv and note_ids.csv, and returns counts. `nlp_date` defaults to the last note's date."""
     store, manifest = run.store, run.manifest
     if manifest["counts"]["rows"]["events"] > _LARGEST:

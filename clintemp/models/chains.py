@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from clintemp.arrays import Array
+from clintemp.core.arrays import Array
 
 _RESCALE_STEPS = 8
 """Each step's best label has weight 1, so a product of this many stays far inside a double's range."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clintemp.arrays import Array
+from clintemp.core.arrays import Array
 
 ENTRY = np.dtype(
     [

@@ -12,8 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from clintemp.arrays import Array
-from clintemp.errors import InputError
+from clintemp.core.arrays import Array
+from clintemp.core.errors import InputError
 from clintemp.models.lexicon import Lexicon
 from clintemp.models.scorer import Scorer
 from clintemp.models.weights import Weights

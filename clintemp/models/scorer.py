@@ -6,8 +6,8 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import expit
 
-from clintemp.arrays import Array
-from clintemp.features.blocks import SLOT_BITS, AnyBlock, DenseBlock, Features, apply_spread
+from clintemp.core.arrays import Array
+from clintemp.models.blocks import SLOT_BITS, AnyBlock, DenseBlock, Features, apply_spread
 from clintemp.models.weights import STEPS, Weights
 
 Input = TypeVar("Input")

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from clintemp.arrays import Array
+from clintemp.core.arrays import Array
 
 STEPS = 256
 """Stored weights are multiples of one over this."""

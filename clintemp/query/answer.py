@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
 from clintemp.query.candidates import Search
 from clintemp.query.concepts import Resolver
 from clintemp.query.criterion import Criterion
-from clintemp.query.evidence import (
+from clintemp.query.verdicts import VERDICTS, judge
+from clintemp.store.evidence import (
     MENTIONS,
     PLACE,
     best_dated,
@@ -22,8 +23,7 @@ from clintemp.query.evidence import (
     stored_mentions,
     texts_of,
 )
-from clintemp.query.store import Store
-from clintemp.query.verdicts import VERDICTS, judge
+from clintemp.store.reader import Store
 
 _THREADS = 4
 """Each holds a partition's rows in memory."""

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.output.schemas import EVENTS, NOTES, TIMELINE, TIMES
+from clintemp.core.schemas import EVENTS, NOTES, TIMELINE, TIMES
 from clintemp.query.concepts import NAMING, Sought
 from clintemp.query.criterion import Criterion
-from clintemp.query.evidence import BOUNDS, MENTIONS, mentions_of
-from clintemp.query.store import Store, is_of
+from clintemp.store.evidence import BOUNDS, MENTIONS, mentions_of
+from clintemp.store.reader import Store, is_of
 
 ENTRIES = pa.schema(
     [*map(TIMELINE.field, ("patient_id", "position", "concept", *BOUNDS, "conflict")), ("hedged", pa.bool_())]
@@ -109,7 +109,7 @@ class Search:
     def _rebuilt(self, partition: int, changed: pa.Array) -> tuple[pa.Table, ...]:
         """From the earlier notes alone, for the patients whose earlier notes mention the concept."""
         # Imported here so that other queries do not pay for the annotator's libraries.
-        from clintemp.output.tables import Annotations
+        from clintemp.core.tables import Annotations
         from clintemp.timeline.build import build_timelines
 
         known = _known(self.criterion.as_of)

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import Array
-from clintemp.concepts.lists import read_shipped
-from clintemp.concepts.vocabulary import Vocabulary
-from clintemp.errors import InputError
-from clintemp.query.store import Store, coded
+from clintemp.core.arrays import Array
+from clintemp.core.errors import InputError
+from clintemp.store.reader import Store, coded
+from clintemp.vocabulary.lists import read_shipped
+from clintemp.vocabulary.vocabulary import Vocabulary
 
 NAMING = ["concept", "broader"]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple, Self
 
-from clintemp.errors import InputError
-from clintemp.note import Note
+from clintemp.core.errors import InputError
+from clintemp.core.note import Note
 
 MAX_DAYS = 100_000
 NO_LIMIT = 10**9

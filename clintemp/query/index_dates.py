@@ -3,8 +3,9 @@
 from datetime import date
 from os import PathLike
 
-from clintemp.errors import InputError
-from clintemp.reading import DateReader, read_small_table
+from clintemp.core.errors import InputError
+from clintemp.core.small_tables import read_small_table
+from clintemp.reading import DateReader
 
 _COLUMNS = ("patient_id|subject_id|person_id|patient|mrn", "index_date|cohort_start_date|date|index")
 

@@ -16,7 +16,6 @@ from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason, Status
 from clintemp.reading.records import ENCOUNTERS, RECORDS, read_encounters, read_records
 from clintemp.reading.settling import Settled, Usable, failed_rows, place_rows, settle
-from clintemp.reading.small_tables import read_small_table
 
 __all__ = [
     "ENCOUNTERS",
@@ -37,6 +36,5 @@ __all__ = [
     "place_rows",
     "read_encounters",
     "read_records",
-    "read_small_table",
     "settle",
 ]

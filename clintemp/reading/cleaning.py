@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from clintemp.note import MAX_NOTE_BYTES
+from clintemp.core.note import MAX_NOTE_BYTES
 from clintemp.reading.columns import Row
 from clintemp.reading.dates import DateReader
 from clintemp.reading.reasons import Reason, Status

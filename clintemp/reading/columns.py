@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from clintemp.errors import InputError
+from clintemp.core.delimited import plain
+from clintemp.core.errors import InputError
 
 Row = dict[str, Any]
 """One record's values by field. A reader that knows the record to be unusable adds a `reason`."""
@@ -35,11 +36,6 @@ _STAND_INS = {
     "visitenddate": "visitenddatetime",
 }
 _LOOKS_LIKE_A_NAME = re.compile(r"[^\W\d](?:[^\W\d]|[ ._-]){0,39}")
-
-
-def plain(name: str) -> str:
-    """A column's name without the case, spaces and marks that differ between exports."""
-    return re.sub(r"[\W_]", "", name).casefold()
 
 
 class Columns:

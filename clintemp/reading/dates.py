@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, timedelta
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {"sept": 9} | {

@@ -6,14 +6,14 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-from clintemp.errors import InputError
+from clintemp.core.delimited import Delimited, plain
+from clintemp.core.errors import InputError
+from clintemp.core.streams import first_bytes, read_lines
 from clintemp.reading import parquet
-from clintemp.reading.columns import Columns, Row, pick, plain
-from clintemp.reading.delimited import Delimited
+from clintemp.reading.columns import Columns, Row, pick
 from clintemp.reading.json_lines import read_objects
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
-from clintemp.reading.streams import first_bytes, read_lines
 
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 1 << 20

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import BinaryIO
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
 from clintemp.reading import fhir, text_files
 from clintemp.reading.columns import Columns
 from clintemp.reading.forms import Resources, Table, open_form

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
 from clintemp.reading.columns import USUAL_NAMES
 
 

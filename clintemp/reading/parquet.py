@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
+from clintemp.core.streams import refuse_bomb
 from clintemp.reading.columns import Row, pick
-from clintemp.reading.streams import refuse_bomb
 
 MARK = b"PAR1"
 _BATCH_ROWS = 64

@@ -7,9 +7,9 @@ from dataclasses import dataclass, fields
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.labels import AdmissionSource
-from clintemp.note import Note, text_hash
-from clintemp.output.schemas import NOTES
+from clintemp.core.labels import AdmissionSource
+from clintemp.core.note import Note, text_hash
+from clintemp.core.schemas import NOTES
 from clintemp.reading.columns import Row
 from clintemp.reading.cut_notes import join_rows
 from clintemp.reading.reasons import Reason, Status, is_usable, leave_out

@@ -5,7 +5,7 @@ from datetime import date
 
 import pyarrow as pa
 
-from clintemp.labels import AdmissionSource
+from clintemp.core.labels import AdmissionSource
 from clintemp.reading.columns import Row
 from clintemp.reading.reasons import Reason
 

@@ -5,15 +5,15 @@ import re
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from clintemp.errors import InputError
-from clintemp.note import MAX_NOTE_BYTES
+from clintemp.core.errors import InputError
+from clintemp.core.note import MAX_NOTE_BYTES
+from clintemp.core.streams import open_text
 from clintemp.reading.cleaning import label
 from clintemp.reading.columns import Columns, Row
 from clintemp.reading.dates import DateReader
 from clintemp.reading.forms import Table, open_form
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
-from clintemp.reading.streams import open_text
 
 SUFFIX = re.compile(r"\.txt(?:\.gz)?$", re.IGNORECASE)
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clintemp.arrays import Array, shift
-from clintemp.hashing import code
+from clintemp.core.arrays import Array, shift
+from clintemp.core.hashing import code
 from clintemp.text.tokens import TOKEN
 
 _ODD = 0x9E3779B97F4A7C15

@@ -8,10 +8,10 @@ from typing import Self
 
 import numpy as np
 
-from clintemp.arrays import Array, first_at_or_after, last_at_or_before, run_starts, shift
-from clintemp.errors import InputError
-from clintemp.labels import Section
-from clintemp.reading.small_tables import read_small_table
+from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, run_starts, shift
+from clintemp.core.errors import InputError
+from clintemp.core.labels import Section
+from clintemp.core.small_tables import read_small_table
 from clintemp.text.phrases import Matches, PhraseIndex, word_codes
 from clintemp.text.tokens import Gap, Tokens
 from clintemp.text.words import Shape

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clintemp.arrays import Array, first_at_or_after, last_at_or_before, shift
+from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, shift
 from clintemp.text.tokens import Gap, Tokens
 from clintemp.text.words import Shape
 

@@ -11,8 +11,8 @@ from spacy.attrs import IDX, ORTH
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.vocab import Vocab
 
-from clintemp.arrays import Array, run_starts, shift
-from clintemp.hashing import codes
+from clintemp.core.arrays import Array, run_starts, shift
+from clintemp.core.hashing import codes
 from clintemp.text.words import PAD_WORD, WORD_TYPE, Shape, describe_word
 
 PAD = 8

@@ -5,7 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from clintemp.hashing import code
+from clintemp.core.hashing import code
+from clintemp.core.plurals import singular
 
 
 class Shape(IntEnum):
@@ -41,17 +42,6 @@ _LETTER_RUN = re.compile(r"([Xx])\1\1+")
 _CLASSES = str.maketrans(
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", "x" * 26 + "X" * 26 + "d" * 10
 )
-
-
-def singular(word: str) -> str:
-    """A lower-case word without its plural ending."""
-    if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is")):
-        return word
-    if word.endswith("ies"):
-        return word[:-3] + "y"
-    if word.endswith(("sses", "shes", "xes", "tches")):
-        return word[:-2]
-    return word[:-1]
 
 
 def _number_form(word: str) -> str:

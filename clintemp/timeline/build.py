@@ -6,22 +6,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import Array, Days, last_at_or_before, run_starts, take
-from clintemp.labels import DateBasis, OrderBasis, Relation, Side
-from clintemp.output import schemas
-from clintemp.output.tables import Annotations, date_column, label_column
+from clintemp.annotate.facts.stated import FIRST_DAY, SURE_LINK
+from clintemp.core import schemas
+from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, take
+from clintemp.core.labels import DateBasis, OrderBasis, Relation, Side
+from clintemp.core.tables import Annotations, date_column, label_column
 from clintemp.timeline.copies import find_originals
 from clintemp.timeline.coreference import corefer
 from clintemp.timeline.entries import combine, found_under, most_specific
 from clintemp.timeline.kinship import Kinship
 from clintemp.timeline.order import put_in_order
 from clintemp.timeline.rows import read_mentions
-from clintemp.timeline.stated import FIRST_DAY, SURE_LINK
 
 
 @dataclass(frozen=True, repr=False)
 class Timelines:
-    """Arrow tables with the schemas of `clintemp.output.schemas`."""
+    """Arrow tables with the schemas of `clintemp.core.schemas`."""
 
     events: pa.Table
     """The rows given, in the order given, with `entry_id` filled in."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clintemp.arrays import Array, last_at_or_before, run_starts
+from clintemp.core.arrays import Array, last_at_or_before, run_starts
 from clintemp.timeline.rows import Mentions
 
 _SAME_SENTENCE_DAYS = 30

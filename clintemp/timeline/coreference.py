@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from clintemp.arrays import Array, Days
-from clintemp.labels import Side
+from clintemp.core.arrays import Array, Days
+from clintemp.core.labels import Side
 from clintemp.timeline import matching
 from clintemp.timeline.entries import Groups
 from clintemp.timeline.episodes import Episodes

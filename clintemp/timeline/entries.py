@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from clintemp.arrays import Array, Days
-from clintemp.labels import Course, DateBasis
-from clintemp.timeline.bounds import ACUTE_DAYS
+from clintemp.annotate.facts.bounds import ACUTE_DAYS
+from clintemp.core.arrays import Array, Days
+from clintemp.core.labels import Course, DateBasis
 from clintemp.timeline.kinship import Kinship
 from clintemp.timeline.rows import Mentions
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from clintemp.arrays import Array, Days, last_at_or_before, run_starts, shift
-from clintemp.labels import Course, Kind, Side, TimeBin
+from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, shift
+from clintemp.core.labels import Course, Kind, Side, TimeBin
 from clintemp.timeline.rows import Mentions
 
 # In days, for each sort of thing: problem, test, procedure, other, drug.

@@ -3,9 +3,9 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import Array
-from clintemp.labels import Kind, Section
-from clintemp.timeline.drugs import is_drug
+from clintemp.annotate.facts.drugs import is_drug
+from clintemp.core.arrays import Array
+from clintemp.core.labels import Kind, Section
 
 _UNSURE = 0.6
 """Below this confidence, most words that no vocabulary lists are no event."""

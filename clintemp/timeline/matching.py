@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clintemp.arrays import Array, Days, ranges, run_starts
-from clintemp.labels import Course, Kind, Side, TimeBin
+from clintemp.core.arrays import Array, Days, ranges, run_starts
+from clintemp.core.labels import Course, Kind, Side, TimeBin
 from clintemp.timeline.entries import Groups, combine, most_specific
 from clintemp.timeline.episodes import LINGERING, SILENCE, SLACK, SPAN, Episodes, on_one_line
 from clintemp.timeline.kinship import Kinship

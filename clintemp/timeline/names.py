@@ -6,8 +6,8 @@ from enum import IntEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from clintemp.concepts.lists import chains, read_shipped, read_terms_file
 from clintemp.timeline.anatomy import ALIKE, FINDING, REGION
+from clintemp.vocabulary.lists import chains, read_shipped, read_terms_file
 
 _ENDINGS = re.compile(r"(?<=\w{4})(?:ions?|ing|ed|ic|e?s|y|e)\b")
 _STAGES = frozenset(

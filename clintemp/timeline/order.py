@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from clintemp.arrays import Array
-from clintemp.labels import DateBasis
+from clintemp.core.arrays import Array
+from clintemp.core.labels import DateBasis
 from clintemp.timeline.entries import Entries
 
 

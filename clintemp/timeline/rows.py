@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.arrays import Array, Days
-from clintemp.labels import Course, DateBasis, EventType, Kind, Label, Section, Side, TimeBin
-from clintemp.timeline.drugs import is_drug
+from clintemp.annotate.facts.drugs import is_drug
+from clintemp.annotate.facts.lingering import lingers
+from clintemp.core.arrays import Array, Days
+from clintemp.core.labels import Course, DateBasis, EventType, Kind, Label, Section, Side, TimeBin
 from clintemp.timeline.fillers import find_fillers
-from clintemp.timeline.lingering import lingers
 
 _DIAGNOSES = (Section.ADMISSION_DIAGNOSIS, Section.OPERATIVE_DIAGNOSIS, Section.DISCHARGE_DIAGNOSIS)
 _MILESTONES = pa.array(["discharge", "discharged", "transfer", "transferred"])

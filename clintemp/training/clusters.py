@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from clintemp.arrays import Array
+from clintemp.core.arrays import Array
 
 DIMENSIONS = 48
 _CONTEXT_WORDS = 8000

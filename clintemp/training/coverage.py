@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 from threadpoolctl import threadpool_limits
 
-from clintemp.errors import InputError
-from clintemp.labels import EVENT_ATTRIBUTES, Label, TimeClass
+from clintemp.core.errors import InputError
+from clintemp.core.labels import EVENT_ATTRIBUTES, Label, TimeClass
+from clintemp.labelled.notes import LabelledNote
 from clintemp.models.model import Model
-from clintemp.training.corpus import LabelledNote
 from clintemp.training.recipes import Recipe
 from clintemp.training.train import TASKS, train
 

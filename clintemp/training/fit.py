@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn_crfsuite import CRF
 
-from clintemp.arrays import Array
-from clintemp.features.blocks import SLOT_BITS, AnyBlock, DenseBlock, apply_spread
+from clintemp.core.arrays import Array
+from clintemp.models.blocks import SLOT_BITS, AnyBlock, DenseBlock, apply_spread
 from clintemp.models.weights import Weights
 from clintemp.training.recipes import Recipe
 

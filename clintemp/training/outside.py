@@ -5,7 +5,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
 
 
 def corpora_folder() -> Path:

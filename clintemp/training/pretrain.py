@@ -7,19 +7,19 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from spacy.strings import StringStore
 
-from clintemp.annotator import in_batches
-from clintemp.batch import Batch
-from clintemp.features.parse import parse
-from clintemp.features.tokens import SECTION_FEATURES, TAG_FEATURES
-from clintemp.labels import Section, Tag
+from clintemp.annotate.annotator import in_batches
+from clintemp.annotate.batch import Batch
+from clintemp.annotate.context.parse import parse
+from clintemp.annotate.layout.structure import split_notes
+from clintemp.annotate.spans.features import SECTION_FEATURES, TAG_FEATURES
+from clintemp.core.labels import Section, Tag
+from clintemp.core.note import Note
+from clintemp.labelled.gold import UNLABELLED
 from clintemp.models.lexicon import ENTRY, VECTOR_SCALE, Lexicon
 from clintemp.models.model import Model
-from clintemp.note import Note
-from clintemp.tasks.structure import split_notes
 from clintemp.text.sections import Headings
 from clintemp.text.tokens import Tokenizer
 from clintemp.training import clusters, semantics
-from clintemp.training.gold import UNLABELLED
 from clintemp.training.recipes import RECIPES
 from clintemp.training.train import Rows, learn
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from clintemp.hashing import code
+from clintemp.core.hashing import code
+from clintemp.labelled.notes import LabelledNote
 from clintemp.models.model import SHIPPED, Model
-from clintemp.training.corpus import LabelledNote
 from clintemp.training.formats import read_corpora
 from clintemp.training.outside import corpora_folder, outside_records
 from clintemp.training.pretrain import pretrain

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from clintemp.concepts.vocabulary import TERMS_FOLDER
 from clintemp.text.tokens import TOKEN
 from clintemp.text.words import describe_word
+from clintemp.vocabulary.vocabulary import TERMS_FOLDER
 
 Votes = Iterable[tuple[str, str]]
 """Words, each with a type that it was seen to have."""

@@ -2,35 +2,34 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from clintemp.annotator import Annotator, in_batches
-from clintemp.arrays import Array, run_starts, shift
-from clintemp.concepts.vocabulary import Vocabulary
-from clintemp.features.agreement import AGREEMENT_FEATURES
-from clintemp.features.blocks import Features
-from clintemp.features.links import LINK_FEATURES
-from clintemp.features.mentions import MENTION_FEATURES, InBatch
-from clintemp.features.pairs import Nodes
-from clintemp.features.placement import PLACEMENT_FEATURES, Placing
-from clintemp.features.tokens import SPAN_FEATURES
-from clintemp.hashing import code
-from clintemp.mentions import Events, Times
+from clintemp.annotate.annotator import Annotator
+from clintemp.annotate.attributes import classify as attributes
+from clintemp.annotate.context.mentions import MENTION_FEATURES, InBatch
+from clintemp.annotate.links.features import LINK_FEATURES
+from clintemp.annotate.links.find import CANDIDATES, find_links
+from clintemp.annotate.links.pairs import Nodes
+from clintemp.annotate.mentions import Events, Times
+from clintemp.annotate.placement.agreement import AGREEMENT_FEATURES
+from clintemp.annotate.placement.features import PLACEMENT_FEATURES, Placing
+from clintemp.annotate.placement.place import ROUGH_TASKS, place_roughly
+from clintemp.annotate.spans.features import SPAN_FEATURES
+from clintemp.annotate.spans.find import read_times
+from clintemp.core.arrays import Array, run_starts, shift
+from clintemp.core.hashing import code
+from clintemp.labelled.gold import UNLABELLED, Gold, gold_batches
+from clintemp.labelled.notes import LabelledNote
+from clintemp.models.blocks import Features
 from clintemp.models.model import Model
 from clintemp.models.weights import Weights
-from clintemp.tasks import attributes
-from clintemp.tasks.links import CANDIDATES, find_links
-from clintemp.tasks.placement import ROUGH_TASKS, place_roughly
-from clintemp.tasks.spans import read_times
 from clintemp.text.sections import Headings
-from clintemp.training.corpus import LabelledNote
 from clintemp.training.fit import Examples, design_matrix, fit
-from clintemp.training.gold import UNLABELLED, Gold
 from clintemp.training.recipes import RECIPES, SECOND_PASS, Recipe
+from clintemp.vocabulary.vocabulary import Vocabulary
 
 _FOLDS = 4
 
@@ -86,14 +85,6 @@ TASKS: dict[str, Callable[[str, Gold, Model], Rows]] = {
     **dict.fromkeys(CANDIDATES, _link_rows),
     **dict.fromkeys(ROUGH_TASKS, _placement_rows),
 }
-
-
-def gold_batches(notes: Sequence[LabelledNote], annotator: Annotator) -> list[Gold]:
-    labelled = iter(notes)
-    return [
-        Gold(annotator.structure(batch), list(islice(labelled, len(batch))))
-        for batch in in_batches(note.note for note in notes)
-    ]
 
 
 def collect(rows: Iterable[Rows], recipe: Recipe) -> Examples | None:

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from clintemp.errors import InputError
-from clintemp.features.links import LINK_FEATURES
-from clintemp.features.mentions import MENTION_FEATURES
-from clintemp.features.placement import PLACEMENT_FEATURES
-from clintemp.features.tokens import SPAN_FEATURES
-from clintemp.tasks.links import CANDIDATES
+from clintemp.annotate.context.mentions import MENTION_FEATURES
+from clintemp.annotate.links.features import LINK_FEATURES
+from clintemp.annotate.links.find import CANDIDATES
+from clintemp.annotate.placement.features import PLACEMENT_FEATURES
+from clintemp.annotate.spans.features import SPAN_FEATURES
+from clintemp.core.errors import InputError
 from clintemp.text.tokens import PAD
 from clintemp.training.recipes import RECIPES, Recipe
 from clintemp.training.train import TASKS

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from datetime import date
 from typing import Any
 
-from clintemp.query.timeline import Timeline
-from clintemp.timeline.drugs import is_drug
+from clintemp.annotate.facts.drugs import is_drug
+from clintemp.core.wording import Row, describe_bounds, describe_end, describe_status, name_of
+from clintemp.store.timeline import Timeline
 from clintemp.view.summary import stays_of, summarise
-from clintemp.view.wording import Row, describe_bounds, describe_end, describe_status, name_of
 
 _ROUTINE = {"vital signs", "physical examination", "laboratory tests"}
 _BOUNDS = ("start_earliest", "start_latest", "end_earliest", "end_latest")

@@ -11,8 +11,8 @@ from tempfile import NamedTemporaryFile
 
 from plotly.offline import get_plotlyjs
 
-from clintemp.errors import InputError
-from clintemp.query.timeline import Timeline
+from clintemp.core.errors import InputError
+from clintemp.store.timeline import Timeline
 from clintemp.view.content import content_of
 
 _ASSETS = Path(__file__).with_name("assets")

@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from clintemp.query.timeline import Timeline
-from clintemp.view.wording import count, describe_bounds
+from clintemp.core.wording import count, describe_bounds
+from clintemp.store.timeline import Timeline
 
 
 def summarise(timeline: Timeline) -> str:

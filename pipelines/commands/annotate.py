@@ -7,7 +7,7 @@ from pathlib import Path
 
 import clintemp
 from clintemp import InputError
-from clintemp.note import MAX_NOTE_BYTES
+from clintemp.core.note import MAX_NOTE_BYTES
 from pipelines.commands.options import add_annotator_options, iso_date, text_encoding
 
 
@@ -40,7 +40,7 @@ def main(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(found.to_dict(), default=str, indent=1))
     else:
-        from clintemp.output.terminal import print_note
+        from clintemp.view.terminal import print_note
 
         print_note(found)
 

@@ -48,7 +48,7 @@ def main(args: argparse.Namespace) -> None:
     run = open_run(args.run)
 
     from clintemp.query.index_dates import read_index_dates
-    from clintemp.query.report import print_answer, write_answer
+    from pipelines.answers import print_answer, write_answer
 
     given = args.index_file is not None
     args.index_dates = read_index_dates(args.index_file, args.day_first, args.month_first) if given else None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import clintemp
 
 if TYPE_CHECKING:
-    from clintemp.query.run import Run
+    from clintemp.run import Run
 
 
 def open_run(folder: str) -> "Run":

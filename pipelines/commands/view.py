@@ -21,6 +21,6 @@ def main(args: argparse.Namespace) -> None:
 
         write_page(timeline, args.output.expanduser())
     else:
-        from clintemp.output.terminal import print_timeline
+        from clintemp.view.terminal import print_timeline
 
         print_timeline(timeline)

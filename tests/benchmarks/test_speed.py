@@ -6,8 +6,8 @@ from benchmarks.speed import library, notes, report
 from benchmarks.speed.bench import RATE, Bench, PartError
 from benchmarks.speed.peers import ctakes
 from clintemp import Note
-from clintemp.labels import Relation
-from clintemp.training.corpus import LabelledNote
+from clintemp.core.labels import Relation
+from clintemp.labelled.notes import LabelledNote
 
 
 def test_reused_text_has_new_rare_words_and_years():

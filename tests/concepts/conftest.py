@@ -5,10 +5,10 @@ import pyarrow as pa
 import pytest
 
 from clintemp import Note
-from clintemp.concepts.naming import find_terms, name_events
-from clintemp.labels import EventType, Kind
-from clintemp.mentions import Events
-from clintemp.tasks.spans import find_times, score_spans
+from clintemp.annotate.concepts.naming import find_terms, name_events
+from clintemp.annotate.mentions import Events
+from clintemp.annotate.spans.find import find_times, score_spans
+from clintemp.core.labels import EventType, Kind
 
 MARK = re.compile(r"\[([^|\]]+)\|([pxto])\]")
 KINDS = dict(zip("pxto", Kind, strict=True))

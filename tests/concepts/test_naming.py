@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from clintemp import Note
-from clintemp.concepts.lists import entries_of, read_shipped
-from clintemp.concepts.naming import find_terms
+from clintemp.annotate.concepts.naming import find_terms
+from clintemp.vocabulary.lists import entries_of, read_shipped
 
 
 @pytest.mark.parametrize(

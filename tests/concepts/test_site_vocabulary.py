@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from clintemp import InputError, Note
-from clintemp.concepts.vocabulary import Vocabulary
+from clintemp.vocabulary.vocabulary import Vocabulary
 
 
 def write(folder, files):

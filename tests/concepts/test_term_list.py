@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-TERMS = Path(__file__).parents[2] / "clintemp" / "concepts" / "terms"
+TERMS = Path(__file__).parents[2] / "clintemp" / "vocabulary" / "terms"
 KINDS = {"problems": "problem", "tests": "test", "procedures": "treatment", "drugs": "treatment"}
 MILESTONES = {"death", "hospitalization", "pregnancy"}
 COLUMNS = ["concept", "kind", "course", "broader", "code_system", "code", "synonyms"]

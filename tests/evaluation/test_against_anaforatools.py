@@ -9,9 +9,9 @@ from anafora import AnaforaData
 from anafora.evaluate import Scores, TemporalClosureScores, score_data
 
 from clintemp import Note
+from clintemp.core.labels import EVENT_ATTRIBUTES, Relation, TimeClass
 from clintemp.evaluation.scores import score
-from clintemp.labels import EVENT_ATTRIBUTES, Relation, TimeClass
-from clintemp.training.corpus import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
+from clintemp.labelled.notes import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
 
 PROPERTIES = {
     "modality": "ContextualModality",

@@ -5,8 +5,8 @@ from benchmarks.accuracy import baselines, outside
 from benchmarks.accuracy.curve import draw_curve
 from benchmarks.accuracy.experiments import sample
 from clintemp import Note
-from clintemp.labels import Polarity, Relation, TimeBin
-from clintemp.training.corpus import LabelledEvent, LabelledLink
+from clintemp.core.labels import Polarity, Relation, TimeBin
+from clintemp.labelled.notes import LabelledEvent, LabelledLink
 from clintemp.training.formats.inline import read_inline
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 from clintemp import Note
 from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import score
-from clintemp.training.corpus import LabelledEvent, LabelledNote
+from clintemp.labelled.notes import LabelledEvent, LabelledNote
 
 
 def test_raw_text_gives_the_annotators_own_rows(annotator, notes):

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from clintemp.labels import DocTimeRel, Modality, Polarity, TimeClass
+from clintemp.core.labels import DocTimeRel, Modality, Polarity, TimeClass
 from clintemp.training.formats import read_corpora
 
 TEXT = """[meta rev_date="03/09/2011" start_date="03/08/2011" rev="0001"]

@@ -1,6 +1,6 @@
 import pytest
 
-from clintemp.labels import DocTimeRel, Kind, Modality, Polarity, TimeClass
+from clintemp.core.labels import DocTimeRel, Kind, Modality, Polarity, TimeClass
 from clintemp.training.formats import read_corpora
 
 TEXT = "On day 3 a chest film showed no effusion.\nShe had a cough for 2 weeks, perhaps asthma.\n"

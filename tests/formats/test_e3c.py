@@ -1,4 +1,4 @@
-from clintemp.labels import Modality, Polarity
+from clintemp.core.labels import Modality, Polarity
 from clintemp.training.formats import read_corpora
 
 XMI = """<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:cas="http:///uima/cas.ecore"

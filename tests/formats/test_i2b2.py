@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from clintemp.labels import Kind, Modality, Polarity, TimeClass
+from clintemp.core.labels import Kind, Modality, Polarity, TimeClass
 
 TEXT = "\nAdmission Date :\n2014-02-03\nAn I&D on 2/4 eased the pain . Keflex bid if fever .\n"
 

@@ -3,8 +3,8 @@ from datetime import date
 
 import pytest
 
-from clintemp.labels import Experiencer, TimeBin
-from clintemp.note import text_hash
+from clintemp.core.labels import Experiencer, TimeBin
+from clintemp.core.note import text_hash
 from clintemp.training.outside import outside_records
 
 INLINE = """### n1 patient=p note=2019-05-20 split=dev

@@ -9,8 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from clintemp.annotator import Annotator
-from clintemp.output.layout import Run
+from clintemp.annotate.annotator import Annotator
+from clintemp.store.layout import Run
 from pipelines.cli import main
 
 SENTENCES = [

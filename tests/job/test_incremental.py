@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from clintemp.models.model import SHIPPED
-from clintemp.output import patients
+from clintemp.store import patients
 
 
 @pytest.mark.parametrize(("before", "now"), [(2000, 2**20), (2**20, 2000)])

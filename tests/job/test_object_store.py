@@ -6,7 +6,7 @@ import time
 import pytest
 from apache_beam.io.filesystem import BeamIOError, FileMetadata, FileSystem
 
-from clintemp.output.layout import Run
+from clintemp.store.layout import Run
 from transforms import storage
 
 OBJECTS = {}

@@ -12,10 +12,10 @@ from apache_beam.options.pipeline_options import PipelineOptions
 
 import clintemp
 from clintemp import InputError, Note
-from clintemp.annotator import Annotator
-from clintemp.output import patients
-from clintemp.output.layout import SLOTS, Run, first_slot, partition_of
-from clintemp.output.schemas import TABLES
+from clintemp.annotate.annotator import Annotator
+from clintemp.core.schemas import TABLES
+from clintemp.store import patients
+from clintemp.store.layout import SLOTS, Run, first_slot, partition_of
 from clintemp.timeline.build import build_timelines
 from pipelines.commands import run as run_command
 from transforms import settings
@@ -59,7 +59,7 @@ def test_partitions_spills_and_batches_change_no_row(job, monkeypatch, small_par
     monkeypatch.setattr("transforms.partition.SPILL_BYTES", 1000)
     monkeypatch.setattr("transforms.partition._SMALLEST_SHARE", 300)
     monkeypatch.setattr("transforms.partition.FAN_OUT", 2)
-    monkeypatch.setattr("clintemp.output.patients._GROUP_CHARACTERS", 1)
+    monkeypatch.setattr("clintemp.store.patients._GROUP_CHARACTERS", 1)
     assert job.run() == 0
     assert job.tables() == expected
     run = Run.open(job.output)

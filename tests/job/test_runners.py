@@ -4,8 +4,8 @@ import apache_beam as beam
 import pytest
 
 from clintemp import InputError
-from clintemp.output.manifest import describe_job
 from clintemp.reading import ReadOptions
+from clintemp.store.manifest import describe_job
 from pipelines.job import build_job
 from transforms import settings
 from transforms.read import Archive, File

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clintemp.arrays import run_starts
+from clintemp.core.arrays import run_starts
+from clintemp.labelled.gold import gold_batches
 from clintemp.models.chains import Chains
 from clintemp.models.scorer import Scorer
 from clintemp.training import fit
 from clintemp.training.formats import read_corpora
 from clintemp.training.recipes import RECIPES
-from clintemp.training.train import TASKS, collect, gold_batches
+from clintemp.training.train import TASKS, collect
 
 PATIENTS = Path(__file__).parents[2] / "data" / "labels" / "patients"
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clintemp
-from clintemp.query.evidence import excerpts
+from clintemp.store.evidence import excerpts
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)

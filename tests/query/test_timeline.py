@@ -9,7 +9,7 @@ import pytest
 
 import clintemp
 from clintemp import InputError
-from clintemp.output.schemas import PRECEDENCE, TIMELINE
+from clintemp.core.schemas import PRECEDENCE, TIMELINE
 
 
 @pytest.mark.parametrize("patient", ["p1", "p2", "p3"])

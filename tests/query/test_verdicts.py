@@ -11,8 +11,8 @@ import pytest
 from clintemp.query.candidates import ENTRIES, STEPS
 from clintemp.query.criterion import Criterion
 from clintemp.query.database import select
-from clintemp.query.evidence import BOUNDS
 from clintemp.query.verdicts import judge
+from clintemp.store.evidence import BOUNDS
 
 DAY = date(2020, 1, 1)
 CRITERIA = [

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from clintemp import InputError
-from clintemp.note import MAX_NOTE_BYTES
+from clintemp.core.note import MAX_NOTE_BYTES
 from clintemp.reading import Reason
 from clintemp.reading.columns import USUAL_NAMES
 

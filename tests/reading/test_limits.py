@@ -6,9 +6,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from clintemp import InputError
-from clintemp.note import MAX_NOTE_BYTES
+from clintemp.core.note import MAX_NOTE_BYTES
+from clintemp.core.streams import MAX_RECORD_CHARACTERS
 from clintemp.reading import ReadOptions, read_records
-from clintemp.reading.streams import MAX_RECORD_CHARACTERS
 
 HEADER = b"note_id,patient_id,text\n"
 

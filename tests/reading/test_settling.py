@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clintemp.note import MAX_NOTE_BYTES, text_hash
-from clintemp.output.schemas import NOTES
+from clintemp.core.note import MAX_NOTE_BYTES, text_hash
+from clintemp.core.schemas import NOTES
 from clintemp.reading import failed_rows, place_rows, settle
 
 EPIC = "PAT_ID|NOTE_ID|NOTE_CSN_ID|LINE|NOTE_TEXT|CONTACT_DATE\n"

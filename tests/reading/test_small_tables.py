@@ -1,7 +1,7 @@
 import pytest
 
 from clintemp import InputError
-from clintemp.reading import read_small_table
+from clintemp.core.small_tables import read_small_table
 
 
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path):

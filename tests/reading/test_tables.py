@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clintemp import InputError
-from clintemp.reading import ReadOptions, streams
+from clintemp.core import streams
+from clintemp.reading import ReadOptions
 
 FIELDS = "note_id patient_id note_date text"
 HEADER = "note_id,patient_id,note_date,text\n"

@@ -5,7 +5,7 @@ import pytest
 
 import clintemp
 from clintemp import InputError, Note
-from clintemp.labels import Section
+from clintemp.core.labels import Section
 from clintemp.text import tokens as tokens_module
 from clintemp.text.tokens import Tokenizer
 

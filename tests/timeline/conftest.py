@@ -3,16 +3,16 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from clintemp.concepts.naming import find_terms, name_events
-from clintemp.labels import EVENT_ATTRIBUTES
-from clintemp.mentions import Links
-from clintemp.output.tables import to_tables
-from clintemp.tasks.attributes import find_cues
-from clintemp.tasks.spans import read_times
-from clintemp.timeline.bounds import bound_mentions
+from clintemp.annotate.attributes.classify import find_cues
+from clintemp.annotate.concepts.naming import find_terms, name_events
+from clintemp.annotate.facts.bounds import bound_mentions
+from clintemp.annotate.mentions import Links
+from clintemp.annotate.spans.find import read_times
+from clintemp.annotate.tables import to_tables
+from clintemp.core.labels import EVENT_ATTRIBUTES
+from clintemp.labelled.gold import Gold
 from clintemp.timeline.build import build_timelines
 from clintemp.training.formats.inline import read_inline
-from clintemp.training.gold import Gold
 
 
 def _links(notes):

@@ -9,9 +9,8 @@ import pyarrow.compute as pc
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clintemp import labels
-from clintemp.output import schemas
-from clintemp.output.tables import Annotations
+from clintemp.core import labels, schemas
+from clintemp.core.tables import Annotations
 from clintemp.timeline.build import build_timelines
 
 CONCEPTS = [

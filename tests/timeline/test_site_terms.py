@@ -3,8 +3,8 @@ from datetime import date
 import pyarrow as pa
 
 import clintemp
+from clintemp.annotate.facts.drugs import is_drug
 from clintemp.timeline.build import build_timelines
-from clintemp.timeline.drugs import is_drug
 
 
 def test_a_sites_drug_is_known_by_its_name_or_its_broader_concept():

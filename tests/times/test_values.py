@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clintemp
-from clintemp.times.parse import parse_time
+from clintemp.annotate.times.parse import parse_time
 
 TODAY = "2024-03-12"
 

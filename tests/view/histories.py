@@ -6,8 +6,8 @@ from datetime import date, timedelta
 
 import pyarrow as pa
 
-from clintemp.output.schemas import TABLES
-from clintemp.query.timeline import Timeline
+from clintemp.core.schemas import TABLES
+from clintemp.store.timeline import Timeline
 
 MARKUP = "</script><!--<script>window.ran = 1</script><img src=x onerror='window.ran = 1'> $style &amp;"
 BOUNDS = ("start_earliest", "start_latest", "end_earliest", "end_latest")

@@ -1,8 +1,8 @@
 import pytest
 
-from clintemp.output.terminal import print_timeline
+from clintemp.core.wording import describe_bounds, describe_status
 from clintemp.view.summary import stays_of
-from clintemp.view.wording import describe_bounds, describe_status
+from clintemp.view.terminal import print_timeline
 from tests.view.histories import History, day, short
 
 

@@ -10,7 +10,7 @@ from benchmarks.speed.bench import Bench, Row, Table, rate
 from benchmarks.speed.notes import LABELS, count_words, first_words, fresh_texts
 from clintemp.evaluation.predict import from_text
 from clintemp.evaluation.scores import score
-from clintemp.training.corpus import LabelledNote
+from clintemp.labelled.notes import LabelledNote
 from clintemp.training.formats import read_corpora
 from clintemp.training.formats.draft import Draft
 from clintemp.training.outside import corpora_folder

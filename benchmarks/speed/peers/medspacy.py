@@ -23,7 +23,7 @@ def _python(bench: Bench) -> Path:
 def _terms() -> list[tuple[str, str]]:
     terms: dict[str, str] = {}
     for name in ("problems", "tests", "procedures", "drugs"):
-        with (ROOT / "clintemp" / "concepts" / "terms" / f"{name}.csv").open(encoding="utf-8") as lines:
+        with (ROOT / "clintemp" / "vocabulary" / "terms" / f"{name}.csv").open(encoding="utf-8") as lines:
             for row in csv.DictReader(lines):
                 terms |= dict.fromkeys(filter(None, [row["concept"], *row["synonyms"].split("|")]), name)
     return list(terms.items())

@@ -15,14 +15,15 @@ from threadpoolctl import threadpool_limits
 import clintemp
 from benchmarks.speed.bench import Bench, Table, rate
 from benchmarks.speed.notes import LABELS, archive, as_notes, count_words, first_words, fresh_texts
-from clintemp.arrays import run_starts
+from clintemp.annotate.context.parse import parse
+from clintemp.core.arrays import run_starts
 from clintemp.evaluation.predict import from_text
-from clintemp.features.parse import parse
-from clintemp.training.corpus import LabelledNote
+from clintemp.labelled.gold import gold_batches
+from clintemp.labelled.notes import LabelledNote
 from clintemp.training.fit import Examples, design_matrix, fit_crf, fit_logistic
 from clintemp.training.formats import read_corpora
 from clintemp.training.recipes import RECIPES, Recipe
-from clintemp.training.train import TASKS, Rows, collect, gold_batches
+from clintemp.training.train import TASKS, Rows, collect
 
 _TRAINING_NOTES = 8
 

@@ -6,9 +6,9 @@ from datetime import date, datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from clintemp.errors import InputError
-from clintemp.note import Note
-from clintemp.training.corpus import LabelledNote
+from clintemp.core.errors import InputError
+from clintemp.core.note import Note
+from clintemp.labelled.notes import LabelledNote
 from clintemp.training.formats.draft import Draft, offset
 
 _ATTRIBUTES = {

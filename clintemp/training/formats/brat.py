@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
-from clintemp.errors import InputError
-from clintemp.labels import EVENT_ATTRIBUTES, Kind, TimeClass
-from clintemp.note import Note
-from clintemp.training.corpus import LabelledNote
+from clintemp.core.errors import InputError
+from clintemp.core.labels import EVENT_ATTRIBUTES, Kind, TimeClass
+from clintemp.core.note import Note
+from clintemp.labelled.notes import LabelledNote
 from clintemp.training.formats.draft import CHANGED_TEXT, Draft, label_named, offset, spelling
 
 _KINDS = {

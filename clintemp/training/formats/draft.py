@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from clintemp.errors import InputError
-from clintemp.labels import EVENT_ATTRIBUTES, Kind, Label, Modality, Relation, TimeClass
-from clintemp.note import Note
-from clintemp.training.corpus import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
+from clintemp.core.errors import InputError
+from clintemp.core.labels import EVENT_ATTRIBUTES, Kind, Label, Modality, Relation, TimeClass
+from clintemp.core.note import Note
+from clintemp.labelled.notes import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
 
 CHANGED_TEXT = "restore the text that was labelled, with its own line endings"
 _LINK_TASKS = frozenset({"time_link", "event_link"})

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from clintemp.errors import InputError
-from clintemp.training.corpus import LabelledNote
+from clintemp.core.errors import InputError
+from clintemp.labelled.notes import LabelledNote
 from clintemp.training.formats import anafora
 from clintemp.training.formats.brat import read_brat, without_unused_defaults
 from clintemp.training.formats.draft import share_tasks

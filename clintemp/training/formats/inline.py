@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from clintemp.errors import InputError
-from clintemp.training.corpus import LabelledNote
+from clintemp.core.errors import InputError
+from clintemp.labelled.notes import LabelledNote
 from clintemp.training.formats.marks import Mark, labelled_note
 
 _HEADER = re.compile(r"^### +(\S+)(.*)\n?", re.MULTILINE)

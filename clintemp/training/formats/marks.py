@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from clintemp.errors import InputError
-from clintemp.labels import EVENT_ATTRIBUTES, Relation, TimeClass
-from clintemp.note import Note
-from clintemp.training.corpus import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
+from clintemp.core.errors import InputError
+from clintemp.core.labels import EVENT_ATTRIBUTES, Relation, TimeClass
+from clintemp.core.note import Note
+from clintemp.labelled.notes import LabelledEvent, LabelledLink, LabelledNote, LabelledTime
 from clintemp.training.formats.draft import check_span
 
 _POSITIONAL = {"kind": "p x t o", "doc_time_rel": "B O BO A", "time_bin": "wa ba a aa ad"}

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
-from clintemp.errors import InputError
-from clintemp.note import text_hash
-from clintemp.training.corpus import LabelledNote
+from clintemp.core.errors import InputError
+from clintemp.core.note import text_hash
+from clintemp.labelled.notes import LabelledNote
 from clintemp.training.formats.marks import Mark, labelled_note
 from clintemp.training.outside import outside_records
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from clintemp.errors import InputError
+from clintemp.core.errors import InputError
 from clintemp.models.lexicon import Lexicon
-from clintemp.reading.releases import umls_names, umls_types
 from clintemp.text.words import WORD_TYPE, describe_word
 from clintemp.training.semantics import phrase_votes
+from clintemp.vocabulary.release_files import umls_names, umls_types
 
 _MODIFIER = 1000
 """Added to a type's number for a word that is in its names without heading them."""

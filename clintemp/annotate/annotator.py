@@ -1,0 +1,112 @@
+"""The per-note pipeline, run over a batch of notes at a time."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import pyarrow as pa
+
+from clintemp.annotate.annotated import AnnotatedNote
+from clintemp.annotate.attributes.classify import classify_events, find_cues
+from clintemp.annotate.batch import Batch
+from clintemp.annotate.concepts.naming import find_terms, name_events
+from clintemp.annotate.facts.bounds import bound_mentions
+from clintemp.annotate.layout.structure import guess_sections, split_notes, tag_words
+from clintemp.annotate.links.find import find_links
+from clintemp.annotate.mentions import Events, Links, Times
+from clintemp.annotate.placement.features import Placing
+from clintemp.annotate.placement.place import place_events
+from clintemp.annotate.spans.find import find_events, find_times, score_spans
+from clintemp.annotate.tables import to_tables
+from clintemp.core.errors import InputError
+from clintemp.core.note import MAX_NOTE_BYTES, Note
+from clintemp.core.tables import Annotations
+from clintemp.models.model import Model
+from clintemp.text.sections import Headings
+from clintemp.text.tokens import Tokenizer
+from clintemp.vocabulary.vocabulary import Vocabulary
+
+BATCH_CHARACTERS = 500_000
+"""Enough to pay for each array operation's overhead. More gains little and takes much memory."""
+_NOTE_OVERHEAD = 100
+
+
+@dataclass(repr=False)
+class Annotator:
+    """Made by `clintemp.load`. Threads may share one."""
+
+    model: Model
+    vocabulary: Vocabulary
+    headings: Headings
+    day_first: bool = False
+
+    def __post_init__(self) -> None:
+        self._tokenizer = Tokenizer()
+        self._lock = threading.Lock()
+
+    def annotate(self, text: str, note_date: date | str | None = None, **fields: Any) -> AnnotatedNote:
+        """One note. `fields` are the other fields of `Note`; dates may be ISO 8601 strings."""
+        return AnnotatedNote.of(text, self.annotate_batch([Note.of(text, note_date=note_date, **fields)]))
+
+    def annotate_batch(self, notes: Iterable[Note]) -> Annotations:
+        """Any number of notes, as Arrow tables. A note's rows don't depend on the others."""
+        parts = [self._annotate(batch) for batch in in_batches(notes)]
+        return Annotations(*map(pa.concat_tables, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def _annotate(self, notes: Sequence[Note]) -> Annotations:
+        batch = self.structure(notes)
+        scores = score_spans(batch, self.model)
+        times = find_times(batch, self.model, scores, self.day_first)
+        terms = find_terms(batch, self.vocabulary, scores.event_probability)
+        events = find_events(batch, scores, times, terms.heads)
+        links = self.relate(batch, events, times)
+        names = name_events(batch, events, times, terms, self.vocabulary)
+        bounds = bound_mentions(batch, events, times, links, names)
+        tables = to_tables(batch, events, times, links, find_cues(batch, events), names, bounds)
+        # What the memo holds points back at the batch, whose arrays would otherwise wait for the collector.
+        batch.memo.clear()
+        return tables
+
+    def structure(self, notes: Sequence[Note]) -> Batch:
+        """Tokens, sentences, sections, parts of speech and noun phrases."""
+        with self._lock:
+            batch = split_notes(notes, self._tokenizer, self.headings, self.model.lexicon, self.day_first)
+        tag_words(batch, self.model)
+        guess_sections(batch, self.model)
+        return batch
+
+    def relate(self, batch: Batch, events: Events, times: Times) -> Links:
+        """Everything that follows from the spans. Fills in the events' attributes."""
+        classify_events(batch, self.model, events)
+        links = find_links(batch, self.model, events, times)
+        place_events(Placing(batch, events, times, links), self.model)
+        return links
+
+
+def in_batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
+    """At least one batch, so that no notes give empty tables."""
+    batch: list[Note] = []
+    size = 0
+    for note in notes:
+        _check(note.text)
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+        batch.append(note)
+        size += len(note.text) + _NOTE_OVERHEAD
+    yield batch
+
+
+def _check(text: str) -> None:
+    try:
+        too_long = len(text) > MAX_NOTE_BYTES or len(text.encode()) > MAX_NOTE_BYTES
+    except UnicodeEncodeError:
+        raise InputError(
+            "The note holds a lone surrogate, which is not text: decode its source again."
+        ) from None
+    if too_long:
+        raise InputError(
+            f"The note is over the limit of {MAX_NOTE_BYTES:,} bytes: split it into its documents."
+        )

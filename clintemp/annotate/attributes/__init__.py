@@ -1,0 +1,1 @@
+"""Each event's kind, polarity, modality and experiencer."""

@@ -1,0 +1,149 @@
+"""The concept that an event's words stand for, once their context has had its say."""
+
+import numpy as np
+
+from clintemp.annotate.concepts.abbreviations import settle
+from clintemp.annotate.concepts.matching import Found, Words, longest_terms
+from clintemp.annotate.mentions import Events, Spans
+from clintemp.core.arrays import Array
+from clintemp.core.hashing import code
+from clintemp.core.labels import EventType, Kind, Tag
+from clintemp.vocabulary.index import NO_CONCEPT
+from clintemp.vocabulary.spelling import spell
+from clintemp.vocabulary.vocabulary import NO_KIND, Vocabulary
+from clintemp.vocabulary.word_lists import Role
+
+_ENDINGS = list(spell(["supplement", "level", "test"])[0]["key"])
+
+
+class Meanings:
+    """Arrays have one entry an event. Each step mends what the one before it left."""
+
+    def __init__(self, words: Words, events: Events, vocabulary: Vocabulary) -> None:
+        self._words, self._events, self._vocabulary = words, events, vocabulary
+        self._head = events.last
+        self._is_head = np.zeros(len(words.key), dtype=bool)
+        self._is_head[self._head] = True
+        self._first, self._last, term = longest_terms(words, vocabulary.index, self._head, self._is_head)
+        self.concept = vocabulary.index.concept[term]
+        self.parent = np.full(len(events), NO_CONCEPT)
+        """The listed concept that an event is a kind of, where its own has no place in the list."""
+        self._listed = term >= 0
+        """The list has had its say, if only that these words name none of its concepts."""
+        self._settle_abbreviations()
+        self._look_past_light_heads()
+        self._choose_by_kind()
+        self._drop_other_uses()
+        self._try_release()
+
+    @property
+    def core(self) -> Spans:
+        """Each event's term, or else its own words."""
+        return Spans(np.minimum(self._first, self._events.first), self._last)
+
+    @property
+    def _alone(self) -> Array:
+        """One word, of which the site's own list says nothing."""
+        return (self._first == self._last) & ~self.is_sites
+
+    @property
+    def is_sites(self) -> Array:
+        return (self.concept != NO_CONCEPT) & (self.concept < self._vocabulary.site_count)
+
+    def _settle_abbreviations(self) -> None:
+        senses, batch = self._vocabulary.senses, self._words.batch
+        at = np.flatnonzero(self._alone & self._words.is_abbreviation[self._head])
+        self.concept[at], self._listed[at] = settle(senses, batch, self._head[at]), True
+
+    def _look_past_light_heads(self) -> None:
+        """A "heparin drip" is heparin, but "cancer treatment" is no cancer."""
+        words, index = self._words, self._vocabulary.index
+        at = np.flatnonzero(self._alone & words.has(Role.LIGHT, self._head) & ~words.batch.starts[self._head])
+        before = self._head[at] - 1
+        found = longest_terms(words, index, before, self._is_head)
+        kind = self._vocabulary.kind[index.concept[found.term]]
+        sites = (found.term >= 0) & (kind == NO_KIND)
+        fits = ((kind == self._events.kind[at]) | sites) & (found.last == before)
+        at = at[fits]
+        self._first[at], self.concept[at], self._listed[at] = (
+            found.first[fits],
+            index.concept[found.term[fits]],
+            True,
+        )
+
+    def _choose_by_kind(self) -> None:
+        """Potassium that is given is a "potassium supplement", and digoxin that is measured a "digoxin level"."""
+        words, index, kind = self._words, self._vocabulary.index, self._events.kind
+        listed = np.where(self.is_sites, NO_KIND, self._vocabulary.kind[self.concept])
+        is_level = words.has(Role.LEVEL, self._last + 1) & ~words.batch.starts[self._last + 1]
+        given = (listed == Kind.TEST) & (kind == Kind.TREATMENT) & ~is_level
+        measured = (listed == Kind.TREATMENT) & (is_level | (kind == Kind.TEST) & self._alone)
+        sought = (listed == Kind.PROBLEM) & (kind == Kind.TEST) & self._alone
+        at = np.flatnonzero(given | measured | sought)
+        ending = np.select([given[at], measured[at]], _ENDINGS[:2], _ENDINGS[2])
+        twin = index.concept[index.find(words.key_of(self._first[at], self._last[at]) + ending)]
+        self.concept[at] = np.where(given[at] & (twin == NO_CONCEPT), self.concept[at], twin)
+        self._last += measured & is_level
+        self.is_test_for = sought | measured & ~is_level
+        """The words name what was tested for, and must not pass for that thing."""
+
+    def _drop_other_uses(self) -> None:
+        words, batch, events = self._words, self._words.batch, self._events
+        after = self._last + 1
+        about = words.has(Role.ABOUT, after) & batch.in_chunk[after] & ~batch.starts[after] & ~self.is_sites
+        about &= self._vocabulary.kind[self.concept] == Kind.PROBLEM
+        self._last[about] += 1
+        # "Admitted to smoking" and "admitted that he smokes" are things said.
+        at = np.flatnonzero(batch.tokens.among("admit admits admitted admitting")[self._head])
+        after = self._head[at] + 1
+        to, that = (batch.tokens.among(word)[after] for word in ("to", "that he she"))
+        following = np.minimum(at + 1, len(events) - 1)
+        to_problem = (events.kind[following] == Kind.PROBLEM) & (following > at)
+        to_problem &= batch.chunk_first[self._head[following]] <= after + 1
+        to_doing = (batch.of_tokens("suffix3")[after + 1] == code("ing")) & ~batch.tokens.among(
+            "home facility"
+        )[after + 2]
+        said = events.event_type == EventType.EVIDENTIAL
+        said[at] |= that | to & (to_doing | to_problem)
+        dropped = about | said & self._alone & (batch.tag[self._head] >= Tag.GERUND)
+        self.concept[dropped], self._listed[dropped] = NO_CONCEPT, True
+
+    def _try_release(self) -> None:
+        """A release's term counts where it says more than the list's, and is of the event's kind."""
+        words, kinds = self._words, self.kinds()
+        for kind, index in self._vocabulary.release.items():
+            at = np.flatnonzero((kinds == kind) & (self._events.event_type == EventType.NA))
+            found = longest_terms(words, index, self._head[at], self._is_head)
+            size, listed_size = (
+                words.count(found.first, found.last),
+                words.count(self._first[at], self._last[at]),
+            )
+            unnamed = (self.concept[at] == NO_CONCEPT) & (size > 1) & (size == listed_size)
+            better = (found.term >= 0) & ((size > listed_size) | unnamed | ~self._listed[at])
+            better &= words.fits_case(index, found) & ((size > 1) | ~words.has(Role.LIGHT, found.last))
+            at, (first, last, term) = at[better], Found(*(column[better] for column in found))
+            concept = index.concept[term]
+            self.parent[at] = np.where(concept < self._vocabulary.listed_count, NO_CONCEPT, self.concept[at])
+            self._first[at], self._last[at], self.concept[at] = first, last, concept
+
+    def weigh_modifiers(self, keys: Array) -> None:
+        """`keys` are those of the whole phrases, less their severity and side."""
+        words, vocabulary, core = self._words, self._vocabulary, self.core
+        at = np.flatnonzero(keys != words.key_of(core.first, core.last))
+        head, concept, alone = self._head[at], self.concept[at], self._alone[at]
+        whole = vocabulary.index.concept[vocabulary.index.find(keys[at])]
+        loose = alone & words.has(Role.LOOSE, head)
+        # Nothing is known of a release's word, and only a drug is sure to be the same whatever modifies it.
+        unknown = (concept >= vocabulary.listed_count) & (self._events.kind[at] != Kind.TREATMENT)
+        general = alone & ~loose & (words.has(Role.GENERAL, head) | unknown)
+        self.parent[at] = np.select([whole != NO_CONCEPT, general], [NO_CONCEPT, concept], self.parent[at])
+        self.concept[at] = np.where((whole != NO_CONCEPT) | loose | general, whole, concept)
+
+    def kinds(self) -> Array:
+        kind = self._vocabulary.kind[self.concept]
+        kind = np.where(kind == NO_KIND, self._vocabulary.kind[self.parent], kind)
+        doubtful = self._alone & self._words.has(Role.LOOSE, self._head) & (kind != Kind.OTHER)
+        return np.where((kind == NO_KIND) | doubtful, self._events.kind, kind)
+
+    def courses(self) -> Array:
+        return self._vocabulary.course[np.where(self.parent == NO_CONCEPT, self.concept, self.parent)]

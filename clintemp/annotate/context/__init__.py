@@ -1,0 +1,1 @@
+"""What several steps read of the words around a mention."""

@@ -1,0 +1,1 @@
+"""What each mention says of the patient's history."""

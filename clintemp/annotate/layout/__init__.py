@@ -1,0 +1,1 @@
+"""Sentences, sections, lines and parts of speech."""

@@ -1,0 +1,1 @@
+"""Links from events to times and to other events."""

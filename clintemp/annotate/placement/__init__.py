@@ -1,0 +1,1 @@
+"""DocTimeRel and time-bins."""

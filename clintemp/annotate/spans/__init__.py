@@ -1,0 +1,1 @@
+"""The spans of events and times."""

@@ -1,0 +1,1 @@
+"""Parsing time expressions, and placing them on the calendar."""

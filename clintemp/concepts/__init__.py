@@ -1,1 +1,0 @@
-"""From an event's words to its phrase and concept."""

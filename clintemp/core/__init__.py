@@ -1,0 +1,1 @@
+"""What every layer shares: notes, labels, schemas, arrays and errors."""

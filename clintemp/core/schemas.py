@@ -1,0 +1,175 @@
+"""Each table's schema, declared once for the writer, the docs and the tests."""
+
+import pyarrow as pa
+
+from clintemp.core import labels
+
+FORMAT_VERSION = 1
+"""Of an output folder. `run.json` records it."""
+
+_TEXT, _DATE, _INT, _FLAG, _SCORE = pa.string(), pa.date32(), pa.int32(), pa.bool_(), pa.float32()
+
+
+def _column(name: str, type_: pa.DataType, description: str) -> pa.Field:
+    return pa.field(name, type_, metadata={"description": description})
+
+
+def _label(name: str, values: type[labels.Label], description: str) -> pa.Field:
+    return _column(name, _TEXT, f"{description} One of: {', '.join(values.names())}.")
+
+
+def _table(description: str, *columns: pa.Field) -> pa.Schema:
+    return pa.schema(columns, metadata={"description": description})
+
+
+_PATIENT = _column("patient_id", _TEXT, "The patient's id, exactly as in the input.")
+_NOTE = _column("note_id", _TEXT, "The note's id, exactly as in the input. With patient_id, the note's key.")
+_NOTE_DATE = _column("note_date", _DATE, "The note's date, from the input or else from its header.")
+_KIND = _label("kind", labels.Kind, "What sort of thing it is.")
+_SIDE = _label("side", labels.Side, "The side of the body, where the text names one.")
+_CONCEPT = (
+    _column("concept", _TEXT, "The vocabulary's name for it, or else its normalised phrase."),
+    _column("code_system", _TEXT, "The system that code belongs to, such as MeSH."),
+    _column("code", _TEXT, "The concept's code; null when it has none."),
+    _column(
+        "broader",
+        _TEXT,
+        "The concepts that it is a kind of, nearest first, joined by |. For an entry, also its mentions' concepts.",
+    ),
+    _label("course", labels.Course, "Whether it goes on, can recur or happens once."),
+)
+_BOUNDS = (
+    _column("start_earliest", _DATE, "It began on or after this day. Null is unbounded."),
+    _column("start_latest", _DATE, "It began on or before this day. Null is unbounded."),
+    _column("end_earliest", _DATE, "It ended on or after this day. Null is unbounded."),
+    _column("end_latest", _DATE, "It ended on or before this day. Null is unbounded."),
+    _label("date_basis", labels.DateBasis, "The strongest evidence behind the bounds."),
+)
+
+NOTES = _table(
+    "One row for each input record, used or not.",
+    _NOTE,
+    _PATIENT,
+    _column("encounter_id", _TEXT, "The stay's or visit's id."),
+    _column("note_type", _TEXT, "The note's type, as in the input."),
+    _NOTE_DATE,
+    _column("admission_date", _DATE, "The day that time-bins are counted from."),
+    _column("discharge_date", _DATE, "The stay's last day."),
+    _label("admission_source", labels.AdmissionSource, "Where admission_date came from."),
+    _column("status", _TEXT, "ok, skipped (left out on purpose) or rejected (could not be used)."),
+    _column("reason", _TEXT, "Why it was skipped or rejected, or what was flagged in a note that is ok."),
+    _column("source", _TEXT, "The file that the record came from."),
+    _column("source_row", pa.int64(), "The record's number in that file, from 1."),
+    _column("text_hash", _TEXT, "SHA-256 of the text in UTF-8, in hexadecimal."),
+    _column("event_count", _INT, "The note's rows in events."),
+    _column("input_hash", _TEXT, "Of an ok note's text, fields and stay. --incremental compares it."),
+)
+
+TEXTS = _table(
+    "One row for each note that is ok. Apart, so that access to it can differ.",
+    _NOTE,
+    _PATIENT,
+    _column("text", _TEXT, "The note's text. Offsets count its code points from 0; an end is exclusive."),
+)
+
+EVENTS = _table(
+    "One row for each mention of an event, denied and hypothetical ones too.",
+    _column("event_id", _TEXT, "Derived from the note's key and the offsets."),
+    _PATIENT,
+    _NOTE,
+    _NOTE_DATE,
+    _column("start_char", _INT, "Where the head word starts."),
+    _column("end_char", _INT, "Where the head word ends."),
+    _column("phrase_start_char", _INT, "Where the phrase starts."),
+    _column("phrase_end_char", _INT, "Where the phrase ends."),
+    _column("sentence_start_char", _INT, "Where the sentence starts."),
+    _column("sentence_end_char", _INT, "Where the sentence ends."),
+    _column("text", _TEXT, "The phrase, as written."),
+    _KIND,
+    *_CONCEPT,
+    _label("section", labels.Section, "The section that it stands in."),
+    _label("polarity", labels.Polarity, "NEG when it did not happen or is absent."),
+    _label("modality", labels.Modality, "How certain it is."),
+    _label("degree", labels.Degree, "Whether it is slight or nearly complete."),
+    _label("event_type", labels.EventType, "Marks phase verbs and reporting verbs."),
+    _label("experiencer", labels.Experiencer, "Whose event it is."),
+    _column("cue", _TEXT, "The words that negate, hedge or reassign it."),
+    _column("cue_start_char", _INT, "Where the cue starts."),
+    _column("cue_end_char", _INT, "Where the cue ends."),
+    _column("affirmed", _FLAG, "Positive, actual, the patient's, and not merely planned."),
+    _label("doc_time_rel", labels.DocTimeRel, "Its place against the note's date."),
+    _label("time_bin", labels.TimeBin, "When the mention held, against the admission."),
+    *_BOUNDS,
+    _SIDE,
+    _column("is_repeat", _FLAG, "The text calls it new, recurrent, a repeat or a second one."),
+    _column(
+        "sentence_hash", _INT, "Of the sentence's words, to spot copied text. Null for a short sentence."
+    ),
+    _column("time_hash", _INT, "The same for the words around its date, if that is counted from the note's."),
+    _column(
+        "confidence",
+        _SCORE,
+        "The model's probability that the head word is an event, up to 0.99. A site's own term has 1.",
+    ),
+    _column("entry_id", _TEXT, "The timeline entry that it is a mention of; null when it makes none."),
+)
+
+TIMES = _table(
+    "One row for each time expression.",
+    _column("time_id", _TEXT, "Derived from the note's key and the offsets."),
+    _PATIENT,
+    _NOTE,
+    _column("start_char", _INT, "Where it starts."),
+    _column("end_char", _INT, "Where it ends."),
+    _column("text", _TEXT, "The expression, as written."),
+    _label("time_class", labels.TimeClass, "Its TIMEX3 class."),
+    _column("value", _TEXT, "Its TIMEX3 / ISO 8601 value; null when unknown."),
+    _column("earliest", _DATE, "The first day that it may mean, inclusive."),
+    _column("latest", _DATE, "The last day that it may mean, inclusive."),
+    _column("year_inferred", _FLAG, "The text gives no year."),
+    _column("approximate", _FLAG, "The text is vague, so the bounds are an estimate."),
+    _column("invalid", _FLAG, "No such date exists. It has no bounds."),
+    _column("redacted", _FLAG, "De-identification removed it. It has no bounds."),
+)
+
+LINKS = _table(
+    "One row for each relation within a note, in THYME's directions.",
+    _PATIENT,
+    _NOTE,
+    _column("source_id", _TEXT, "An event_id or time_id."),
+    _label("relation", labels.Relation, "Read as: source, relation, target."),
+    _column("target_id", _TEXT, "An event_id or time_id."),
+    _column("confidence", _SCORE, "The model's probability of this relation."),
+)
+
+TIMELINE = _table(
+    "One row for each thing that happened to a patient.",
+    _column("entry_id", _TEXT, "Derived from the entry's first mention."),
+    _PATIENT,
+    _column("position", _INT, "Its place in one order that fits the partial order, from 0. For display."),
+    *_CONCEPT,
+    _KIND,
+    _SIDE,
+    *_BOUNDS,
+    _column("first_note_date", _DATE, "The date of the first note that mentions it."),
+    _column("mention_count", _INT, "Its rows in events."),
+    _column("conflict", _FLAG, "The notes disagree on its dates or its order."),
+)
+
+PRECEDENCE = _table(
+    "One row for each stated order that the dates do not already give.",
+    _PATIENT,
+    _column("before_id", _TEXT, "The entry that started first."),
+    _column("after_id", _TEXT, "The entry that started later."),
+    _label("basis", labels.OrderBasis, "What states the order."),
+)
+
+TABLES: dict[str, pa.Schema] = {
+    "notes": NOTES,
+    "texts": TEXTS,
+    "events": EVENTS,
+    "times": TIMES,
+    "links": LINKS,
+    "timeline": TIMELINE,
+    "precedence": PRECEDENCE,
+}

@@ -1,0 +1,113 @@
+"""From a stored file to its bytes and lines, within the limits on size."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, BinaryIO
+
+from clintemp.core.errors import InputError
+
+MAX_RECORD_CHARACTERS = 32 * 1024 * 1024
+"""Far above the longest note, so that a long note is rejected alone and only a broken file is refused."""
+
+MAX_INFLATION = 500
+"""Notes shrink 3 to 10 times, and gzip's utmost is about 1,000."""
+
+_FREE_INFLATION_BYTES = 2 * MAX_RECORD_CHARACTERS
+_BLOCK_BYTES = 256 * 1024
+_GZIP = b"\x1f\x8b"
+_OTHER_FORMS = {
+    b"PK\x03\x04": "a zip or Excel file: unpack it, or save it as CSV",
+    b"\xd0\xcf\x11\xe0": "an Excel or Word file: save it as CSV or as text",
+    b"BZh91AY": "compressed with bzip2: unpack it, or compress it with gzip",
+    b"\xfd7zXZ": "compressed with xz: unpack it, or compress it with gzip",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd: unpack it, or compress it with gzip",
+    b"%PDF-": "a PDF file: extract its text first",
+}
+
+
+class _Content(io.RawIOBase):
+    """The file's bytes from its start, inflated if need be. Closing this leaves the file open."""
+
+    def __init__(self, file: BinaryIO, source: str) -> None:
+        self._file, self._source, self._size = file, source, 0
+        self._stream = gzip.GzipFile(fileobj=file, mode="rb") if first_bytes(file).startswith(_GZIP) else file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            block = self._stream.read(len(buffer))
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise InputError(f"{self._source} is a truncated or damaged gzip file: copy it again.") from None
+        self._size += len(block)
+        refuse_bomb(self._source, self._file.tell(), self._size)
+        buffer[: len(block)] = block
+        return len(block)
+
+
+def refuse_bomb(source: str, stored: int, inflated: int) -> None:
+    if inflated > max(_FREE_INFLATION_BYTES, MAX_INFLATION * stored):
+        raise InputError(
+            f"{source} inflates to over {MAX_INFLATION} times its size, which notes never do: "
+            "check the file and, if it is sound, give it uncompressed."
+        )
+
+
+def first_bytes(file: BinaryIO) -> bytes:
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    return start
+
+
+def open_text(file: BinaryIO, source: str, encoding: str) -> io.TextIOWrapper:
+    """Line ends stay as they are, since offsets count them."""
+    if first_bytes(file).startswith(_GZIP):
+        # Inflating is far quicker than parsing, so a bomb of short lines is found before any is parsed.
+        ahead = _Content(file, source)
+        while file.tell() * MAX_INFLATION < 2 * _FREE_INFLATION_BYTES and ahead.read(_BLOCK_BYTES):
+            pass
+    content = io.BufferedReader(_Content(file, source), _BLOCK_BYTES)
+    start = content.peek(8)
+    for mark, advice in _OTHER_FORMS.items():
+        if start.startswith(mark):
+            raise InputError(f"{source} is {advice}.")
+    return io.TextIOWrapper(
+        content, "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else encoding, newline=""
+    )
+
+
+def read_lines(file: BinaryIO, source: str, encoding: str, mend: str = "") -> Iterator[str]:
+    """`mend` is the advice for a wrong encoding, where the command has no --encoding."""
+    return chain.from_iterable(_blocks_of_lines(open_text(file, source, encoding), source, encoding, mend))
+
+
+def _blocks_of_lines(text: io.TextIOWrapper, source: str, encoding: str, mend: str) -> Iterator[list[str]]:
+    try:
+        block = text.read(_BLOCK_BYTES).removeprefix("\ufeff")
+        # UTF-16 with no mark decodes as UTF-8, with a NUL beside every letter.
+        if "\0" in block[:2]:
+            raise UnicodeError
+        while block:
+            lines = io.StringIO(block, newline="").readlines()
+            if not block.endswith("\n"):
+                rest = text.readline(MAX_RECORD_CHARACTERS)
+                if len(rest) == MAX_RECORD_CHARACTERS:
+                    raise InputError(
+                        f"{source} has a line of over {MAX_RECORD_CHARACTERS:,} characters: "
+                        "check that it holds one record a line."
+                    )
+                # A block may end between the two halves of a CRLF, or after a whole line that ends in CR.
+                lines[-1:] = (
+                    [lines[-1], rest] if block[-1] == "\r" and rest.strip("\n") else [lines[-1] + rest]
+                )
+            yield lines
+            block = text.read(_BLOCK_BYTES)
+    except UnicodeError:
+        mend = mend or "name its encoding with --encoding, such as cp1252 or utf-16"
+        raise InputError(f"{source} is not {encoding.upper()} text: {mend}.") from None

@@ -1,1 +1,0 @@
-"""Feature definitions, each serving both training and inference."""

@@ -1,0 +1,1 @@
+"""Labelled notes and charts, as training and evaluation both take them."""

@@ -1,0 +1,1 @@
+"""A run on disk: its layout, manifest, incremental updates and migrations."""

@@ -1,0 +1,113 @@
+"""What `run.json` says. It holds no note text, id or input file name."""
+
+import hashlib
+import json
+import platform
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clintemp.core.errors import InputError
+from clintemp.core.schemas import FORMAT_VERSION, TABLES
+from clintemp.core.version import __version__
+from clintemp.store.layout import Run
+
+Counts = Counter[str]
+"""Flat, so that partitions add up. A key is a name, or `group/name`."""
+
+_STATUSES = ("ok", "skipped", "rejected")
+_MENDS = {
+    "bad_encoding": "give --encoding, such as cp1252",
+    "malformed": "export again with every text in quotes, or as Parquet",
+    "rounded_id": "export again without a spreadsheet, which rounds long ids",
+    "invalid_date": "write the dates as YYYY-MM-DD",
+}
+
+
+def digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def describe_job(model_hash: str, settings: Mapping[str, Any], inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of the manifest that is known before the job runs."""
+    libraries = {name: version(name) for name in ("apache-beam", "pyarrow", "spacy")}
+    job = {
+        "format_version": FORMAT_VERSION,
+        "versions": {"clintemp": __version__, "python": platform.python_version(), **libraries},
+        "model_hash": model_hash,
+        "settings": dict(settings),
+        "inputs": dict(inputs),
+        "tables": [name for name in TABLES if name != "texts" or settings["text"]],
+    }
+    return job | {"fingerprint": digest([_what_shapes_rows(job), job["inputs"]])}
+
+
+def _what_shapes_rows(job: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "clintemp version": job["versions"]["clintemp"],
+        "format version": job["format_version"],
+        "model": job["model_hash"],
+        **job["settings"],
+    }
+
+
+def check_same_settings(previous: Run, job: Mapping[str, Any]) -> None:
+    before, now = _what_shapes_rows(previous.manifest), _what_shapes_rows(job)
+    if changed := sorted(name for name in before | now if before.get(name) != now.get(name)):
+        raise InputError(
+            f"{previous.folder} was made with other settings ({', '.join(changed)}), so --incremental can't "
+            "reuse it: give the same ones, or --overwrite."
+        )
+
+
+def count_notes(notes: pa.Table) -> Counts:
+    """Of the `notes` rows of whole patients."""
+    counts = Counter({"rows/notes": len(notes)})
+    for row in notes.group_by(["status", "reason"]).aggregate([([], "count_all")]).to_pylist():
+        counts[row["status"]] += row["count_all"]
+        if row["reason"]:
+            counts[f"{row['status']}/{row['reason']}"] += row["count_all"]
+    counts["patients"] = len(notes.filter(pc.field("status") == "ok")["patient_id"].unique())
+    return counts
+
+
+def add_counts(many: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    total: Counts = Counter()
+    for counts in many:
+        total.update(counts)
+    return dict(total)
+
+
+def finish_manifest(job: Mapping[str, Any], totals: Mapping[str, int]) -> dict[str, Any]:
+    """Refuses a run in which most records were rejected: that is a misread archive, not a result."""
+    counts = Counter(totals)
+
+    def group(name: str) -> dict[str, int]:
+        found = {key.partition("/")[2]: count for key, count in counts.items() if key.startswith(f"{name}/")}
+        return dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0])))
+
+    records = counts["rows/notes"]
+    if 2 * counts["rejected"] > records:
+        mend = _MENDS.get(next(iter(group("rejected"))), "check --column and the input's form")
+        raise InputError(
+            f"{counts['rejected']:,} of {records:,} records were rejected ({list_reasons(group('rejected'))}), "
+            f"so no output was written: {mend}, or leave those records out."
+        )
+    summary = {
+        "records": records,
+        **{
+            name: counts[name] for name in (*_STATUSES, "annotated", "reused", "patients", "patients_rebuilt")
+        },
+        "encounters_rejected": counts["encounters_rejected"],
+        "reasons": {status: group(status) for status in _STATUSES},
+        "rows": {table: counts[f"rows/{table}"] for table in job["tables"]},
+    }
+    return {**job, "partitions": counts["partitions"], "counts": summary}
+
+
+def list_reasons(reasons: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())

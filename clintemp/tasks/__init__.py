@@ -1,1 +1,0 @@
-"""The steps of annotation: each pairs its features with its weights and its rules."""

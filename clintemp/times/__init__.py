@@ -1,1 +1,0 @@
-"""Time expressions: their spans, values and bounds."""

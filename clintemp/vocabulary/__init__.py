@@ -1,0 +1,1 @@
+"""The term list, and a site's own vocabulary."""
