@@ -117,6 +117,16 @@ class Side(LowerCaseLabel):
     NONE, LEFT, RIGHT = range(3)
 
 
+class Standing(LowerCaseLabel):
+    """What a mention is to the patient's history. A finding is true of them, but too slight to be a fact."""
+
+    NONE, FACT, FINDING, MEASUREMENT = range(4)
+
+
+class FactKind(LowerCaseLabel):
+    PROBLEM, PROCEDURE, DRUG, TEST, ENCOUNTER = range(5)
+
+
 class AdmissionSource(LowerCaseLabel):
     INPUT, ENCOUNTERS, HEADER, VISIT, NONE = range(5)
 

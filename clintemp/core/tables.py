@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from clintemp.core.arrays import Array, Days
 from clintemp.core.labels import Label
@@ -32,3 +33,17 @@ def label_column(labels: type[Label], values: Array) -> pa.Array:
 def date_column(days: Days) -> pa.Array:
     unknown = np.isnan(days)
     return pa.array(np.where(unknown, 0, days).astype(np.int32), mask=unknown).view(pa.date32())
+
+
+def labels_of(column: pa.ChunkedArray, labels: type[Label]) -> Array:
+    """The reverse of `label_column`."""
+    return pc.index_in(column, _names(labels)).fill_null(0).to_numpy()
+
+
+def days_of(column: pa.ChunkedArray, unknown: float) -> Days:
+    return column.cast(pa.int32()).cast(pa.float64()).fill_null(unknown).to_numpy()
+
+
+def interval_of(table: pa.Table, name: str) -> Array:
+    """The columns `name`_earliest and `name`_latest as two rows of days. An open side is infinite."""
+    return np.array([days_of(table[f"{name}_earliest"], -np.inf), days_of(table[f"{name}_latest"], np.inf)])

@@ -1,5 +1,5 @@
 """Readers of labelled corpora."""
 
-from clintemp.training.formats.folders import read_corpora
+from clintemp.training.formats.folders import Labels, read_corpora, read_labels
 
-__all__ = ["read_corpora"]
+__all__ = ["Labels", "read_corpora", "read_labels"]

@@ -1,47 +1,68 @@
 """Finds the labelled files under some paths, and tells their formats apart."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from clintemp.core.errors import InputError
+from clintemp.labelled.charts import Chart
 from clintemp.labelled.notes import LabelledNote
 from clintemp.training.formats import anafora
 from clintemp.training.formats.brat import read_brat, without_unused_defaults
+from clintemp.training.formats.charts import holds_charts, read_charts
 from clintemp.training.formats.draft import share_tasks
 from clintemp.training.formats.e3c import read_e3c
 from clintemp.training.formats.i2b2 import escape_ampersands, read_i2b2
 from clintemp.training.formats.inline import has_header, read_inline
 from clintemp.training.formats.offsets import read_offsets
 
-_FORMATS = "inline .txt, Anafora XML, i2b2 2012 XML, brat .ann or E3C's XMI"
+_FORMATS = "inline .txt, charts, Anafora XML, i2b2 2012 XML, brat .ann or E3C's XMI"
 _SCHEMA_ROOTS = ("schema", "typeSystemDescription")
 """Files that Anafora and UIMA keep beside the labels."""
 
 
+class Labels(NamedTuple):
+    notes: list[LabelledNote]
+    charts: list[Chart]
+
+    def where(self, wanted: Callable[[LabelledNote | Chart], bool]) -> "Labels":
+        return Labels(list(filter(wanted, self.notes)), list(filter(wanted, self.charts)))
+
+
 def read_corpora(paths: Iterable[Path]) -> list[LabelledNote]:
-    """Every labelled note in these files and folders. There is at least one."""
+    """The notes with labelled events and times in these files and folders."""
+    return read_labels(paths).notes
+
+
+def read_labels(paths: Iterable[Path]) -> Labels:
+    """Every labelled note and chart in these files and folders. There is at least one."""
     paths = list(paths)
     files = _Files(paths)
-    notes = [*_xml_notes(files), *_brat_notes(files)]
-    stand_off = bool(notes)
+    found: list[LabelledNote | Chart] = [*_xml_notes(files), *_brat_notes(files)]
+    stand_off = bool(found)
     for file in files.ending(".jsonl", ".txt"):
         content = _text(file)
         if file.suffix.lower() == ".jsonl":
-            notes += read_offsets(content, str(file))
+            found += read_offsets(content, str(file))
+        elif holds_charts(content) and has_header(content):
+            found += read_charts(content, str(file))
         # Beside stand-off labels lie texts that nobody has labelled yet.
         elif has_header(content) or not stand_off:
-            notes += read_inline(content, str(file))
+            found += read_inline(content, str(file))
     if unread := [path for path in paths if path in files.unread]:
         raise InputError(f"{unread[0]} is not a labelled file: give {_FORMATS}.")
-    if not notes:
+    if not found:
         raise InputError(f"No labelled notes are in {', '.join(map(str, paths))}: give {_FORMATS}.")
-    return notes
+    charts = [one for one in found if isinstance(one, Chart)]
+    if len({chart.patient_id for chart in charts}) < len(charts):
+        raise InputError("Two charts have the same id: give each patient an id of their own.")
+    return Labels([one for one in found if isinstance(one, LabelledNote)], charts)
 
 
 class _Files:

@@ -33,14 +33,25 @@ def has_header(content: str) -> bool:
     return bool(_HEADER.search(content))
 
 
-def read_inline(content: str, source: str) -> Iterator[LabelledNote]:
+def header_fields(words: str) -> dict[str, str]:
+    return {key: value for key, _, value in (word.partition("=") for word in words.split())}
+
+
+def split_notes(content: str) -> Iterator[tuple[str, dict[str, str], str, int]]:
+    """Each note's id, header and marked text, and where its header starts."""
     headers = list(_HEADER.finditer(content))
-    if not headers or content[: headers[0].start()].strip():
+    stops = [*(header.start() for header in headers[1:]), len(content)]
+    for header, stop in zip(headers, stops, strict=False):
+        yield header[1], header_fields(header[2]), content[header.end() : stop].rstrip("\r\n"), header.start()
+
+
+def read_inline(content: str, source: str) -> Iterator[LabelledNote]:
+    first = _HEADER.search(content)
+    if not first or content[: first.start()].strip():
         raise InputError(f"{source} must start with a line such as `### note-1 note=2024-03-12`.")
-    for header, stop in zip(headers, [*(h.start() for h in headers[1:]), len(content)], strict=True):
-        fields = {key: value for key, _, value in (word.partition("=") for word in header[2].split())}
+    for note_id, fields, marked, start in split_notes(content):
         try:
-            yield labelled_note(header[1], fields, *strip_marks(content[header.end() : stop].rstrip("\r\n")))
+            yield labelled_note(note_id, fields, *strip_marks(marked))
         except InputError as error:
-            line = content.count("\n", 0, header.start()) + 1
+            line = content.count("\n", 0, start) + 1
             raise InputError(f"{source}, the note at line {line}: {error}") from None

@@ -1,7 +1,7 @@
 """The marks of our own label scheme, which the inline and the offset form share."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -49,16 +49,22 @@ class Mark(NamedTuple):
     """What follows the bar: "p B ba NEG e1 in:t1" or "DATE t1 2019-03"."""
 
 
-def labelled_note(note_id: str, header: Mapping[str, str], text: str, marks: Iterable[Mark]) -> LabelledNote:
-    """Raises InputError, whose message the caller places in its file."""
-    if set(header) - set(_HEADER_KEYS):
-        raise InputError(f"the header has an unknown field; its fields are {', '.join(_HEADER_KEYS)}")
+def check_header(header: Mapping[str, str], keys: Sequence[str]) -> None:
+    if set(header) - set(keys):
+        raise InputError(f"the header has an unknown field; its fields are {', '.join(keys)}")
     if header.get("split", "train") not in SPLITS:
         raise InputError("the split must be train, dev or test")
-    fields = {"patient_id": note_id} | {
-        name: header[key] for key, name in _HEADER_FIELDS.items() if key in header
-    }
-    note = Note.of(text, note_id=note_id, **fields)
+
+
+def note_of(note_id: str, header: Mapping[str, str], text: str) -> Note:
+    given = {name: header[key] for key, name in _HEADER_FIELDS.items() if key in header}
+    return Note.of(text, note_id=note_id, **{"patient_id": note_id} | given)
+
+
+def labelled_note(note_id: str, header: Mapping[str, str], text: str, marks: Iterable[Mark]) -> LabelledNote:
+    """Raises InputError, whose message the caller places in its file."""
+    check_header(header, _HEADER_KEYS)
+    note = note_of(note_id, header, text)
     empty = LabelledNote(note, [], [], [], corpus=header.get("corpus", ""), split=header.get("split", ""))
     split = [(mark, mark.label.split()) for mark in marks]
     for mark, _ in split:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from clintemp.core.errors import InputError
 from clintemp.core.note import text_hash
+from clintemp.labelled.charts import Chart
 from clintemp.labelled.notes import LabelledNote
+from clintemp.training.formats.charts import one_note_chart
 from clintemp.training.formats.marks import Mark, labelled_note
 from clintemp.training.outside import outside_records
 
 
-def read_offsets(content: str, source: str) -> Iterator[LabelledNote]:
+def read_offsets(content: str, source: str) -> Iterator[LabelledNote | Chart]:
     for number, line in enumerate(content.split("\n"), 1):
         if not line.strip():
             continue
@@ -22,7 +24,8 @@ def read_offsets(content: str, source: str) -> Iterator[LabelledNote]:
             header = record["header"]
             if not all(isinstance(value, str) for value in header.values()):
                 raise InputError("the header's values must be strings.")
-            yield labelled_note(record["note_id"], header, text, map(Mark._make, record["marks"]))
+            note = record["note_id"], header, text, map(Mark._make, record["marks"])
+            yield one_note_chart(note, record["facts"]) if "facts" in record else labelled_note(*note)
         except InputError as error:
             raise InputError(f"{source}, line {number}: {error}") from None
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError, OSError):
