@@ -25,7 +25,7 @@ _ABBREVIATIONS = "Dr|Drs|DR|Mr|Mrs|Ms|Prof|St|vs|approx|e\\.g|i\\.e|Fig|Jan|Feb|
 _SLASHED = "s/p|h/o|c/o|f/u|w/o|r/o|y/o|d/c(?:'?e?d)?|n/a|b/l|c/w|d/t|p/w|w/u|u/s|u/a|o/e|o/n|r/v|a/p|s/s|d/w"
 # One pass with no backtracking to speak of, in place of spaCy's affix stripping, which is quadratic on
 # runs of punctuation. Hyphenated words stay whole, because an event's head is one such word. Words that
-# lost the line break between them ("catheter3.", "rashFAMILY", "examinationPlan") come apart.
+# lost the line break between them ("catheter3.", "2016.4.", "rashFAMILY", "examinationPlan") come apart.
 TOKEN = re.compile(
     rf"""(?:{_ABBREVIATIONS})\.
     | [A-Za-z](?:\.[A-Za-z]){{1,4}}(?![A-Za-z])\.?
@@ -33,7 +33,7 @@ TOKEN = re.compile(
     | (?i:{_SLASHED})(?![\w/])
     | (?i:x|pod|hd|bp)(?=\d)
     | \d{{4}}-\d\d?-\d\d?(?!\d) | \d\d?-\d\d?-\d{{2,4}}(?!\d)
-    | \d+(?:[./:]\d+|,\d{{3}}(?!\d))*
+    | (?:(?:\d\d?/){{0,2}}(?:19|20)\d\d|\d\d?/\d\d?/\d\d)(?=\.\d\d?\.$) | \d+(?:[./:]\d+|,\d{{3}}(?!\d))*
     | [A-Za-z]{{5,30}}(?=\d\.$) | [A-Za-z][a-z]{{2,30}}(?=[A-Z]{{4}}) | [A-Za-z][a-z]{{5,30}}(?=[A-Z][a-z]{{2}})
     | [^\W\d_][^\W_]*(?:-[^\W_]+)*(?:(?<=n)['’]t\b)?
     | ['’]s\b

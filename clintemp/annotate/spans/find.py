@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clintemp.annotate.batch import Batch
-from clintemp.annotate.context.clauses import clauses_of
 from clintemp.annotate.context.mentions import MENTION_FEATURES, InBatch
 from clintemp.annotate.mentions import Events, Spans, Times
 from clintemp.annotate.spans.features import SPAN_FEATURES
 from clintemp.annotate.times.resolve import resolve_times
 from clintemp.annotate.times.spans import CharSpans, mend_time_spans
+from clintemp.annotate.times.tense import settle_directions
 from clintemp.core.arrays import Array, ranges, shift
 from clintemp.core.labels import Direction, TimeClass
 from clintemp.models.chains import Chains
@@ -59,7 +59,7 @@ def find_times(batch: Batch, model: Model, scores: SpanScores, day_first: bool) 
     # Where both CRFs claim the first word of "replacement years ago", it is the event's.
     found.first += (found.first < found.last) & (scores.event_probability[found.first] > _SURE_OF_EVENT)
     proposed = CharSpans(tokens.note[found.first], tokens.start[found.first], tokens.end[found.last])
-    return read_times(batch, model, mend_time_spans(batch, proposed, day_first), day_first)
+    return read_times(batch, model, mend_time_spans(batch, proposed), day_first)
 
 
 def read_times(batch: Batch, model: Model, found: CharSpans, day_first: bool) -> Times:
@@ -70,11 +70,8 @@ def read_times(batch: Batch, model: Model, found: CharSpans, day_first: bool) ->
     classes = scorer.best("time_class", scores["time_class"])
     odds = scorer.probabilities("direction", scores["direction"], len(Direction))
     directions = np.where(odds.max(axis=1) >= _SURE_OF_DIRECTION, odds.argmax(axis=1), Direction.UNSURE)
-    # "Will attend in the summer", but not "will review the scan from March".
-    finite = clauses_of(batch).finite_verb[spans.first]
-    willed = batch.tokens.among("will shall")[finite] & (finite < spans.first)
-    directions[willed & batch.tokens.among("in on until by")[spans.first - 1]] = Direction.FUTURE
-    classes, values = resolve_times(batch, found, spans.first, classes, directions, day_first)
+    directions = settle_directions(batch, spans.first, directions)
+    classes, values = resolve_times(batch, found, spans.first, classes, directions)
     return Times(spans.first, spans.last, found.start, found.end, classes, values)
 
 

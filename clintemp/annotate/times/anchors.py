@@ -8,6 +8,7 @@ from datetime import date
 import numpy as np
 
 from clintemp.annotate.times.calendar import place_calendar
+from clintemp.annotate.times.day_order import writes_day_first
 from clintemp.annotate.times.expressions import Calendar
 from clintemp.annotate.times.parse import parse_time
 from clintemp.annotate.times.patterns import FULL_DATE
@@ -44,12 +45,16 @@ class NoteDates:
     discharge: Days
     birth: Days
     admission_source: Array
+    day_first: Array
+    """Whether the note writes 3 February as 03/02."""
 
 
 def note_dates(notes: Sequence[Note], day_first: bool) -> NoteDates:
-    rows = [_dates_of(note, day_first) for note in notes]
+    orders = [writes_day_first(note.text, day_first) for note in notes]
+    rows = list(map(_dates_of, notes, orders))
     note, admission, discharge, birth = (to_days(row[column] for row in rows) for column in range(4))  # type: ignore[misc]
-    return NoteDates(note, admission, discharge, birth, np.array([row[4] for row in rows], dtype=np.int64))
+    source = np.array([row[4] for row in rows], dtype=np.int64)
+    return NoteDates(note, admission, discharge, birth, source, np.array(orders, dtype=bool))
 
 
 def _dates_of(note: Note, day_first: bool) -> tuple[date | None, date | None, date | None, date | None, int]:

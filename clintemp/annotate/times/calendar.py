@@ -55,6 +55,12 @@ def between(earliest: date, latest: date, approximate: bool = False) -> Placed:
     return Placed(value, earliest, latest, approximate=approximate)
 
 
+def either(one: Placed, other: Placed) -> Placed:
+    """Bounds that cover two readings."""
+    days = [day for placed in (one, other) for day in (placed.earliest, placed.latest) if day]
+    return between(min(days), max(days), approximate=True)
+
+
 def add_months(day: date, months: int) -> date:
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
@@ -138,9 +144,26 @@ def _choose(options: list[Placed], written: Calendar, today: date, direction: Di
     return fitting[0] if fitting else UNKNOWN
 
 
+def last_by(written: Calendar, day: date) -> Placed:
+    """The last time that a date with no year begins by this day."""
+    options = (_in_year(written, day.year - back) for back in (0, 1))
+    found = next((one for one in options if one.earliest and one.earliest <= day), UNKNOWN)
+    return replace(found, year_inferred=True)
+
+
+def first_from(written: Calendar, day: date) -> Placed:
+    """The first time that a date with no year ends on or after this day."""
+    options = (_in_year(written, day.year + ahead) for ahead in (0, 1))
+    found = next((one for one in options if one.latest and one.latest >= day), UNKNOWN)
+    return replace(found, year_inferred=True)
+
+
 def place_range(written: Range, today: date | None, direction: Direction) -> Placed:
     end = place_calendar(written.end, today, direction)
-    if end.latest and written.start.year is None:
+    if written.start.year is not None and written.end.year is None and written.end.month:
+        start = place_calendar(written.start, today, direction)
+        end = first_from(written.end, start.earliest) if start.earliest else end
+    elif end.latest and written.start.year is None:
         start = _choose(
             [_in_year(written.start, end.latest.year + n) for n in (-1, 0)],
             Calendar(),

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
-from clintemp.annotate.times import calendar, patterns
+from clintemp.annotate.times import calendar, patterns, slashed, years
 from clintemp.annotate.times.calendar import UNKNOWN, Placed
 from clintemp.annotate.times.expressions import (
     Amount,
@@ -23,31 +23,29 @@ from clintemp.annotate.times.expressions import (
     Unit,
     Weekday,
 )
+from clintemp.annotate.times.operations import note_operation, operation_for
 from clintemp.annotate.times.parse import parse_time
 from clintemp.annotate.times.story import Story, Written, on
 from clintemp.core.labels import Direction, Section, TimeClass
 
 _FURTHEST_YEARS_AHEAD = 30
-_HISTORIES = (Section.PAST_HISTORY, Section.SURGICAL_HISTORY)
 
 _SIGN_AFTER = re.compile(r"\s(?:(before|prior to)|after|following|post|into)\b")
 _AHEAD = re.compile(r"\b(?:in|within)\s(?:about |approximately |approx |around |~)?$")
+_REVIEW = re.compile(r"\b(?:review|r/v|f/u|follow[- ]?up|see|opd?|clinic|recheck|repeat):? (?:in )?$")
 _WITHIN = re.compile(r"\bwithin\s\S*\s?$")
 _BIRTH = re.compile(r"(?:\bd\.?o\.?b\.?|birth(?: ?date)?|\bborn(?: on| in)?)\s*:?\s*$")
-_LENGTH = re.compile(r"\b(?:for|in|x|after|within|last|past)\s?$")
 _IN, _ON = re.compile(r"\bin\s$"), re.compile(r"\b(?:on|by|at|until)\s$")
-_MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])/(\d\d)")
 _ITS_DATE = re.compile(rf"(?:,| on)?\s({patterns.FULL_DATE})")
 _PART_OF_DAY = re.compile(rf"(?:the )?(?:day|time|({patterns.PART_OF_DAY}))")
 
 
-def read_time(span: Written, story: Story, day_first: bool) -> tuple[int, Placed]:
+def read_time(span: Written, story: Story) -> tuple[int, Placed]:
     """The class, corrected where the wording settles it, and the value."""
     words, before = span.words, span.before
-    is_length = "/" in words and (
-        span.time_class == TimeClass.DURATION or (day_first and bool(_LENGTH.search(before)))
-    )
-    written = parse_time(words, day_first, is_length)
+    written = parse_time(words, story.day_first, "/" in words and slashed.is_length(span, story.day_first))
+    if isinstance(written, Amount) and "/" in words and _REVIEW.search(before):
+        span = span._replace(direction=Direction.FUTURE, before=f"{before}in ")  # "Review 6/52".
     time_class = _class_of(written, span)
     if time_class == TimeClass.DURATION and isinstance(written, Amount):
         return time_class, calendar.length(written)
@@ -57,14 +55,22 @@ def read_time(span: Written, story: Story, day_first: bool) -> tuple[int, Placed
         return time_class, UNKNOWN
     is_birth = bool(_BIRTH.search(before))
     try:
-        placed = _place(
-            written, span._replace(direction=Direction.PAST) if is_birth else span, story, day_first
-        )
+        placed = _place(written, span._replace(direction=Direction.PAST) if is_birth else span, story)
     except (OverflowError, ValueError):
         placed = UNKNOWN  # The count leads off the calendar.
     if not is_birth and not isinstance(written, Reference | Clock):
-        story.remember(placed, span, getattr(written, "anchor", None) != Anchor.OPERATION)
+        _remember(written, placed, span, story)
     return time_class, placed
+
+
+def _remember(written: Expression | None, placed: Placed, span: Written, story: Story) -> None:
+    story.told, story.told_by = placed, span
+    if placed.is_relative:
+        story.dated_by = None
+    elif placed.earliest and not placed.year_inferred and isinstance(written, Calendar | Range):
+        story.dated, story.dated_by = placed, None if placed.approximate else span
+    if placed.day and getattr(written, "anchor", None) != Anchor.OPERATION:
+        note_operation(placed.day, span, story)
 
 
 def _class_of(written: Expression | None, span: Written) -> int:
@@ -75,6 +81,7 @@ def _class_of(written: Expression | None, span: Written) -> int:
         if ahead and (span.time_class != TimeClass.DURATION or "/" in span.words):
             return TimeClass.DATE
         dated = span.time_class <= TimeClass.TIME and not span.before.endswith("for ")
+        dated &= "/" not in span.words or bool(_SIGN_AFTER.match(span.after))
         return span.time_class if dated or span.time_class == TimeClass.SET else TimeClass.DURATION
     if (
         isinstance(written, Calendar | Decade | Range | CountedDay | Amount)
@@ -88,13 +95,13 @@ def _relative(placed: Placed) -> Placed:
     return replace(placed, is_relative=placed.earliest is not None)
 
 
-def _place(written: Expression | None, span: Written, story: Story, day_first: bool) -> Placed:
+def _place(written: Expression | None, span: Written, story: Story) -> Placed:
     direction, day = Direction(span.direction), story.speaking_day(span)
     match written:
         case Calendar():
             return _calendar(written, span, story)
         case Range():
-            return calendar.place_range(written, story.today, direction)
+            return _range(written, span, story)
         case Decade():
             return calendar.place_decade(written)
         case Redacted():
@@ -119,7 +126,7 @@ def _place(written: Expression | None, span: Written, story: Story, day_first: b
         return _period(Period(Unit.DAY, (-1 if sign[1] else 1) if sign else 0, Anchor.STORY), span, story)
     if part and part[1] and direction == Direction.FUTURE and span.words.endswith(("morning", "am", "a.m.")):
         return _period(Period(Unit.DAY, 1), span, story)
-    return _clock(span, story, day_first) if isinstance(written, Clock) else UNKNOWN
+    return _clock(span, story) if isinstance(written, Clock) else UNKNOWN
 
 
 def _calendar(written: Calendar, span: Written, story: Story) -> Placed:
@@ -145,23 +152,40 @@ def _calendar(written: Calendar, span: Written, story: Story) -> Placed:
     if written.day and written.year is None and span.words.startswith("[**") and _IN.search(span.before):
         written = replace(written, day=None)  # MIMIC-III writes a month's name as a month and day.
     placed = calendar.place_calendar(written, today, direction)
-
-    short = _MONTH_AND_YEAR.fullmatch(span.words)
-    if not (
-        short
-        and written.day
-        and today
-        and int(short[2]) <= today.year % 100 + (direction == Direction.FUTURE)
-    ):
+    if not _lacks_year(written):
         return placed
-    # 11/08 is a month after "in" and a day after "on". In a past history, with neither, it may be either.
-    month = calendar.place_calendar(Calendar(int(short[2]), int(short[1])), today, direction)
-    if _IN.search(span.before):
-        return month
-    if span.section in _HISTORIES and not _ON.search(span.before):
-        days = [day for one in (month, placed) for day in (one.earliest, one.latest) if day]
-        return calendar.between(min(days), max(days), approximate=True)
-    return placed
+    is_day = not (placed.invalid or ("/" in span.words and _IN.search(span.before)))
+    if is_day and (shared := _in_shared_year(written, placed, span, story)):
+        return shared
+    return slashed.day_or_month(placed, span, story)
+
+
+def _lacks_year(written: Calendar) -> bool:
+    return bool(written.month) and written.year is written.step is written.year_step is None
+
+
+def _in_shared_year(written: Calendar, by_tense: Placed, span: Written, story: Story) -> Placed | None:
+    """The story moves on to a date that takes its year from another, and ends at one that does not."""
+    shared = years.from_pair(written, span, story)
+    if shared and shared.earliest == by_tense.earliest and not story.dated_by:
+        return shared
+    shared = shared or years.from_story(written, by_tense, span, story)
+    if shared and shared.approximate and shared.earliest != by_tense.earliest and "/" in span.words:
+        return calendar.either(shared, slashed.day_or_month(by_tense, span, story))
+    if not (shared and shared.approximate):
+        story.dated, story.dated_by = shared or UNKNOWN, span if shared else None
+    return shared
+
+
+def _range(written: Range, span: Written, story: Story) -> Placed:
+    direction = Direction(span.direction)
+    if _lacks_year(written.start) and _lacks_year(written.end):
+        by_tense = calendar.place_calendar(written.end, story.today, direction)
+        end = years.from_story(written.end, by_tense, span, story)
+        if end and end.earliest and not end.approximate:
+            in_year = replace(written, end=replace(written.end, year=end.earliest.year))
+            return replace(calendar.place_range(in_year, story.today, direction), year_inferred=True)
+    return calendar.place_range(written, story.today, direction)
 
 
 def _period(written: Period, span: Written, story: Story) -> Placed:
@@ -171,12 +195,10 @@ def _period(written: Period, span: Written, story: Story) -> Placed:
     anchor = story.anchor(written.anchor, span)
     if anchor.day:
         return replace(calendar.place_period(written, anchor.day), is_relative=written.anchor == Anchor.NOTE)
-    step = timedelta(written.step)
-    return (
-        calendar.between(anchor.earliest + step, anchor.latest + step)
-        if anchor.earliest and anchor.latest
-        else UNKNOWN
-    )
+    if not (anchor.earliest and anchor.latest):
+        return UNKNOWN
+    first, last = (calendar.place_period(written, day) for day in (anchor.earliest, anchor.latest))
+    return first if first == last else replace(calendar.either(first, last), approximate=anchor.approximate)
 
 
 def _offset(written: Amount, span: Written, story: Story) -> Placed:
@@ -205,7 +227,11 @@ def _counted_day(written: CountedDay, span: Written, story: Story) -> Placed:
             span.named_anchor or "", anchor
         )
     # The day of admission is hospital day 1, and the day of an operation is postoperative day 0.
-    if origin := {Anchor.ADMISSION: story.admission, Anchor.OPERATION: story.operation}.get(anchor):
+    origin = story.admission if anchor == Anchor.ADMISSION else None
+    if anchor == Anchor.OPERATION:
+        origin = operation_for(span, story)
+        story.lacked_operation |= origin is None
+    if origin:
         day = origin + timedelta(written.number - (anchor == Anchor.ADMISSION))
         return UNKNOWN if today and day > today and span.direction != Direction.FUTURE else on(day)
     # "POD 2, doing well" speaks of the note's own day.
@@ -217,9 +243,9 @@ def _counted_day(written: CountedDay, span: Written, story: Story) -> Placed:
     return _relative(on(today))
 
 
-def _clock(span: Written, story: Story, day_first: bool) -> Placed:
+def _clock(span: Written, story: Story) -> Placed:
     if (match := _ITS_DATE.match(span.after)) and isinstance(
-        day := parse_time(match[1], day_first), Calendar
+        day := parse_time(match[1], story.day_first), Calendar
     ):
         return on(calendar.place_calendar(day, story.today, Direction(span.direction)).day)
     if span.after.startswith((" on ", " the ", " of ")):

@@ -41,7 +41,7 @@ _CLOCK_PART = re.compile(
     rf"|(?<=[a-z]) at \d\d?$| at [0-2]\d[0-5]\d$|(?<=/\d\d) [0-2]\d[0-5]\d$|(?<=/\d{{4}}) [0-2]\d[0-5]\d$"
     rf"|^(?:{p.CLOCK}|[0-2]\d[0-5]\d),? (?:on )?|^(?:early |late )?{p.PART_OF_DAY} (?:hours )?of (?:the )?"
 )
-_WEEKDAY_PART = re.compile(rf"^{p.WEEKDAY}\.?,? (?:the )?(?=\d|{p.MONTH})")
+_WEEKDAY_PART = re.compile(rf"^(?:{p.STEP} )?{p.WEEKDAY}\.?,? (?:the )?(?=\d|{p.MONTH})")
 _REDACTED = re.compile(r"__|\bmm/dd|\bxx+\b|dd/mm|yyyy|\*\*|month \(only\)|date range|year \(\d")
 
 _YEAR = rf"(?P<year>{p.YEAR}|'\d\d)"
@@ -131,6 +131,11 @@ _FIXED: list[tuple[re.Pattern[str], Expression]] = [
         (rf"{p.CLOCK}|[01]\d[0-5]\d(?: ?(?:hours|hrs|h))?|2[0-3][0-5]\d ?(?:hours|hrs|h)", Clock()),
     )
 ]
+_FIXED += [
+    (re.compile(rf"{words} {unit.name.lower()}"), Period(unit, step, Anchor.STORY))
+    for words, step in (("(?:later |earlier )?(?:that|same|that same)", 0), ("following", 1))
+    for unit in (Unit.WEEK, Unit.MONTH, Unit.YEAR)
+]
 _PERIOD = re.compile(
     rf"(?:(?:earlier|later|early|late) )?(?P<step>last|this|next|current) (?P<unit>week(?:end)?|wk|month|mo|year|yr)"
     rf"|(?:(?P<day_step>{p.STEP}) )?(?P<weekday>{p.WEEKDAY})(?:\.|'s)?"
@@ -160,9 +165,7 @@ def parse_time(text: str, day_first: bool = False, is_length: bool = False) -> E
     text = _NUMBER_WORDS.sub(_in_digits, written.replace("[**", "").replace("**]", "").strip(" ,()"))
     text = text.replace("half an hour", "30 minutes").replace("a fortnight", "2 weeks").replace("1th", "1st")
     bare = _LEAD.sub("", text)
-    if (british := _BRITISH.fullmatch(bare)) and (
-        is_length or british[4] or (british[3] == "52" and day_first)
-    ):
+    if (british := _BRITISH.fullmatch(bare)) and (is_length or british[4] or british[3] == "52"):
         amount = Amount(int(british[1]), int(british[2] or british[1]), p.BRITISH_UNITS[british[3]])
         return replace(amount, sign=-1, anchor=Anchor.NOTE) if british[4] else amount
     # "Last week" is a calendar week, and "the last week" is seven days.

@@ -100,8 +100,10 @@ PART_OF_DAY = r"(?:morning|afternoon|evening|night|a\.?m\.?|p\.?m\.?)"
 FULL_DATE = (
     rf"(?:{YEAR}[-/]\d\d?[-/]\d\d?|\d\d?/\d\d?/(?:{YEAR}|\d\d)|\d\d?-\d\d?-(?:{YEAR}|\d\d)|\d\d?\.\d\d?\.{YEAR}"
     rf"|\d\d?[-/]{MONTH}[-/](?:{YEAR}|\d\d)|\d\d?{MONTH}{YEAR}"
-    rf"|{MONTH}\.?\s{{1,3}}{DAY},?\s{{1,3}}{YEAR}|{DAY}\s(?:of\s)?{MONTH}\.?,?\s{{1,3}}{YEAR})(?![/\d]|[.-]\d\d?\b(?![/-]))"
+    rf"|{MONTH}\.?\s{{1,3}}{DAY},?\s{{1,3}}{YEAR}|{DAY}\s(?:of\s)?{MONTH}\.?,?\s{{1,3}}{YEAR})(?![/\d]|[.-]\d\d?\b(?![/-]|\.\s))"
 )
+SHORT_DATE = r"(?:0?[1-9]|[12]\d|3[01])/(?:0?[1-9]|[12]\d|3[01])(?![/\d]|\.\d)"
+LEADS_TO_LENGTH = r"\b(?:for|in|x|after|within|last|past)\s?$"
 
 MEASURE = (
     r"(?:%|(?:mg|mcg|ug|g|gm|grams?|kg|lbs?|ml|cc|l|units?|u|iu|meq|mmol|mmhg|mm|cm|k?cal(?:ories?)?|cells|ft|feet"
@@ -118,7 +120,19 @@ SCORE = (
 )
 """What comes before a score or an identifier."""
 
-OPERATION = (
-    r"surgery|operation|operated|operating room|\bto (?:the )?or\b|underwent|\bs/p\b|procedure|\bcabg\b|\borif\b"
-    r"|ectomy|otomy|ostomy|plasty|repair|resection|replacement|transplant|c[ae]+sarean"
+_IMAGING = (
+    r"(?:tte|tee|echo|echocardiogram|e[ck]g|eeg|emg|cxr|kub|x-?ray|cta?|mr[ia]|mrcp|pet|scan|ultrasound|u/s)"
 )
+NAMED_OPERATION = r"(?:ectomy|otomy|ostomy|plasty|\b(?:cabg|orif|tka|tha|tkr|thr|turp|tah|bso|[am]vr)\b)"
+OPERATION = (
+    r"surgery|operation|operated|operating room|\bto (?:the )?or\b|procedure"
+    rf"|(?:underwent|\bs/p\b)(?!(?:\s[a-z]+){{0,2}}\s{_IMAGING}\b)"
+    rf"|{NAMED_OPERATION}|repair|resection|replacement|transplant|c[ae]+sarean"
+)
+DATED_EVENT = (
+    rf"(?:{_IMAGING}|doppler"
+    r"|mammogram|egd|ercp|cath|pci|lp|biopsy|bx|labs|surgery|ed|er|visit|[a-z]+(?:scopy|gram|centesis)"
+    rf"|[a-z]*{NAMED_OPERATION}|(?:re)?admitted|discharged|seen|(?:re)?started|stopped|placed|removed|done"
+    r"|(?:in|ex)tubated|performed)"
+)
+"""A test, a procedure or a thing done, which a date may follow with no preposition."""

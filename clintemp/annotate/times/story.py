@@ -1,18 +1,19 @@
 """The anchors of a note's relative times, as they become known in reading through it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
-from clintemp.annotate.times import patterns
 from clintemp.annotate.times.calendar import UNKNOWN, Placed, between
 from clintemp.annotate.times.expressions import Anchor
 from clintemp.core.labels import Section
 
+HISTORIES = (Section.PAST_HISTORY, Section.SURGICAL_HISTORY)
+
 _STORY_SENTENCES = 3
 """How many sentences back "two days later" may look for its anchor."""
-_OPERATION_DAYS = 60
 _TOLD_AT_ADMISSION = (Section.CHIEF_COMPLAINT, Section.PRESENT_ILLNESS)
 
 _NAMED_ANCHOR = re.compile(
@@ -22,8 +23,13 @@ _NAMED_ANCHOR = re.compile(
     r"|(?P<discharge>discharge)|(?P<operation>surgery|operation|procedure)|(?P<note>visit|today|dictation))\b"
 )
 _NAMES_AN_EVENT = re.compile(r"\s(?:prior to|to|of|before|after|following|post|into)\s")
-_ARRIVED = re.compile(r"\b(?:admitted|on admission|presented)\b")
-_OPERATION = re.compile(patterns.OPERATION)
+_ARRIVED = re.compile(r"\b(?:admitted|on admission|on arrival|presented)\b")
+_SPACES = re.compile(r"\s+")
+
+
+def plain(text: str) -> str:
+    """In lower case with single spaces, so that a wrapped line reads like any other."""
+    return (_SPACES.sub(" ", text) if "\n" in text or "  " in text else text).lower()
 
 
 class Written(NamedTuple):
@@ -40,18 +46,15 @@ class Written(NamedTuple):
     sentence_end: int
     text: str
     """The whole note."""
-
-    @property
-    def words(self) -> str:
-        return self.text[self.start : self.end].lower()
-
-    @property
-    def before(self) -> str:
-        return self.text[max(self.start - 24, self.sentence_start) : self.start].lower()
+    number: int
+    """Its place among the note's times."""
+    words: str
+    before: str
+    """The last few words before it in its sentence. Both are `plain`."""
 
     @property
     def after(self) -> str:
-        return self.text[self.end : min(self.end + 48, self.sentence_end)].lower()
+        return plain(self.text[self.end : min(self.end + 48, self.sentence_end)])
 
     @property
     def named_anchor(self) -> str | None:
@@ -72,21 +75,27 @@ class Story:
     """None unless a stay is known."""
     is_visit: bool
     """The note tells of one visit, so that "on presentation" is its own day."""
+    day_first: bool
+    spans: Sequence[Written]
     operation: date | None = None
+    """The day of the current operation."""
+    operations: set[date] = field(default_factory=set)
+    """Every day that has been that."""
+    last_operation: tuple[date, Written] | None = None
+    """The operation last dated, however old."""
+    lacked_operation: bool = False
+    """A post-operative day came before any operation was dated."""
     told: Placed = UNKNOWN
     told_by: Written | None = None
+    dated: Placed = UNKNOWN
+    dated_by: Written | None = None
+    """The last date whose year is written or follows from one that is, while the story stays there."""
+    day_sections: set[int] | None = None
+    """The sections that write a day as "3/5", once they are known."""
 
-    def remember(self, placed: Placed, span: Written, may_date_operation: bool) -> None:
-        self.told, self.told_by = placed, span
-        if not (day := placed.day) or not may_date_operation:
-            return
-        sentence = span.text[span.sentence_start : span.sentence_end].lower()
-        if span.section == Section.PROCEDURE or _OPERATION.search(sentence):
-            today = self.today or day
-            if day <= today and (
-                self.admission <= day if self.admission else (today - day).days <= _OPERATION_DAYS
-            ):
-                self.operation = day
+    def in_stay(self, day: date | None) -> bool:
+        last = self.discharge or self.today
+        return bool(day and self.admission and last and self.admission <= day <= last)
 
     def speaking_day(self, span: Written) -> date | None:
         """A discharge summary's history is told as on the day of admission."""
