@@ -34,9 +34,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Needs the outside corpora and spaCy's en_core_web_sm: see docs/model-card.md.
+# Needs the outside corpora: see docs/model-card.md.
 model: $(INSTALLED)
-	$(BIN)/python -m clintemp.training.rebuild data/labels
+	$(BIN)/python -m clintemp.training.rebuild data/labels data/charts
 
 docs: $(INSTALLED)
 	$(BIN)/python -m clintemp.store.describe > docs/tables.md

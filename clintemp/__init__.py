@@ -31,11 +31,16 @@ def load(
     """
     # Imported here so that `import clintemp` does not pay for spaCy and Arrow.
     from clintemp.annotate.annotator import Annotator
-    from clintemp.models.model import Model
+    from clintemp.models.model import Model, shipped_model
     from clintemp.text.sections import Headings
     from clintemp.vocabulary.vocabulary import Vocabulary
 
-    return Annotator(Model.load(model), Vocabulary.load(vocabulary), Headings.load(headings), day_first)
+    return Annotator(
+        Model.load(model) if model else shipped_model(),
+        Vocabulary.load(vocabulary),
+        Headings.load(headings),
+        day_first,
+    )
 
 
 def open_run(folder: str | PathLike[str], opener: Opener | None = None) -> Run:

@@ -33,13 +33,20 @@ class Run(OpenRun):
             raise InputError("The run has no such patient: give the id exactly as in its notes table.")
         return ShownTimeline(patient_id, entries=rows.pop("timeline"), texts=rows.pop("texts", None), **rows)
 
-    def query(self, *concepts: str, vocabulary: str | PathLike[str] | None = None, **options: Any) -> Answer:
+    def query(
+        self,
+        *concepts: str,
+        vocabulary: str | PathLike[str] | None = None,
+        model: str | PathLike[str] | None = None,
+        **options: Any,
+    ) -> Answer:
         """Which patients meet a criterion about any of the `concepts`.
 
-        `options` are the fields of `Criterion`. Dates may be ISO 8601 strings.
+        `options` are the fields of `Criterion`. Dates may be ISO 8601 strings. `vocabulary` and `model` are the
+        run's own, where the query needs them.
         """
         # Imported here so that reading one patient does not pay for DuckDB and the vocabulary.
         from clintemp.query.answer import answer
         from clintemp.query.criterion import Criterion
 
-        return answer(self.store, Criterion.of(concepts, **options), vocabulary)
+        return answer(self.store, Criterion.of(concepts, **options), vocabulary, model)

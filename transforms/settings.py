@@ -15,6 +15,7 @@ from clintemp import InputError
 from clintemp.annotate.annotator import Annotator
 from clintemp.models.model import model_hash
 from clintemp.store.manifest import digest
+from clintemp.timeline.build import own_weights
 from transforms import storage
 
 _RELEASES = {"MRCONSO.RRF": "MRSTY.RRF", "CONCEPT.csv": "CONCEPT_SYNONYM.csv"}
@@ -51,6 +52,7 @@ class AnnotatorSettings:
             "vocabulary": self.vocabulary_hash,
             "headings": self.headings_hash,
             "day_first": self.day_first,
+            "timeline_weights": own_weights(self.load().model),
         }
 
     def load(self) -> Annotator:

@@ -61,7 +61,7 @@ def timenorm(annotator: Annotator, file: Path) -> dict[str, Score]:
     found = [
         value
         for gold in gold_batches(notes, annotator)
-        for value in read_times(gold.batch, annotator.model, gold.time_offsets, False).values.value
+        for value in read_times(gold.batch, annotator.model, gold.time_offsets).values.value
     ]
     sorts = {"all": ".*", "definite dates": r"\d{4}(-\d\d){0,2}", "definite durations": r"PT?\d.*"}
     return {

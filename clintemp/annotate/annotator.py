@@ -9,10 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from clintemp.annotate.annotated import AnnotatedNote
-from clintemp.annotate.attributes.classify import classify_events, find_cues
+from clintemp.annotate.attributes.classify import classify_events
 from clintemp.annotate.batch import Batch
 from clintemp.annotate.concepts.naming import find_terms, name_events
-from clintemp.annotate.facts.bounds import bound_mentions
+from clintemp.annotate.facts.claims import read_claims
+from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.structure import guess_sections, split_notes, tag_words
 from clintemp.annotate.links.find import find_links
 from clintemp.annotate.mentions import Events, Links, Times
@@ -56,18 +57,22 @@ class Annotator:
         return Annotations(*map(pa.concat_tables, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def _annotate(self, notes: Sequence[Note]) -> Annotations:
+        reading = self.read(notes)
+        tables = to_tables(reading, *read_claims(reading, self.model))
+        # What the memo holds points back at the batch, whose arrays would otherwise wait for the collector.
+        reading.batch.memo.clear()
+        return tables
+
+    def read(self, notes: Sequence[Note]) -> Reading:
+        """Layout, spans, times, attributes, links, time-bins and concepts."""
         batch = self.structure(notes)
         scores = score_spans(batch, self.model)
-        times = find_times(batch, self.model, scores, self.day_first)
+        times = find_times(batch, self.model, scores)
         terms = find_terms(batch, self.vocabulary, scores.event_probability)
         events = find_events(batch, scores, times, terms.heads)
         links = self.relate(batch, events, times)
         names = name_events(batch, events, times, terms, self.vocabulary)
-        bounds = bound_mentions(batch, events, times, links, names)
-        tables = to_tables(batch, events, times, links, find_cues(batch, events), names, bounds)
-        # What the memo holds points back at the batch, whose arrays would otherwise wait for the collector.
-        batch.memo.clear()
-        return tables
+        return Reading(batch, events, times, links, names)
 
     def structure(self, notes: Sequence[Note]) -> Batch:
         """Tokens, sentences, sections, parts of speech and noun phrases."""

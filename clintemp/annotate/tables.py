@@ -9,12 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clintemp.annotate.attributes.classify import find_cues
 from clintemp.annotate.batch import Batch
-from clintemp.annotate.concepts.naming import Names
-from clintemp.annotate.facts.bounds import Bounds
-from clintemp.annotate.mentions import Events, Links, Spans, Times
+from clintemp.annotate.facts.bounds import bound_mentions
+from clintemp.annotate.facts.identity import find_regions, find_repeats, find_sides, sentence_hashes
+from clintemp.annotate.facts.reading import Reading
+from clintemp.annotate.mentions import Times
 from clintemp.core import schemas
 from clintemp.core.arrays import Array
+from clintemp.core.claims import Bound, Claims
 from clintemp.core.labels import (
     EVENT_ATTRIBUTES,
     AdmissionSource,
@@ -43,9 +46,8 @@ def _table(schema: pa.Schema, count: int, columns: Mapping[str, Any]) -> pa.Tabl
     return pa.Table.from_arrays([column(field) for field in schema], schema=schema)
 
 
-def to_tables(
-    batch: Batch, events: Events, times: Times, links: Links, cues: Spans, names: Names, bounds: Bounds
-) -> Annotations:
+def to_tables(reading: Reading, claims: Claims, time_hash: Array) -> Annotations:
+    batch, events, times, links = reading.batch, reading.events, reading.times, reading.links
     tokens = batch.tokens
     event_note, time_note = tokens.note[events.first], tokens.note[times.first]
     notes = _notes(batch, np.bincount(event_note, minlength=len(batch.notes)))
@@ -61,7 +63,9 @@ def to_tables(
 
     event_ids, time_ids = ids(event_note, tokens.start[events.first], "-e"), ids(time_note, times.start, "-t")
     node_ids, node_note = pa.concat_arrays([event_ids, time_ids]), np.concatenate([event_note, time_note])
-    event_columns = {"event_id": event_ids} | owners(event_note) | _events(batch, events, cues, names, bounds)
+    event_columns = (
+        {"event_id": event_ids} | owners(event_note) | _events(reading) | _facts(reading, claims, time_hash)
+    )
     time_columns = {"time_id": time_ids} | owners(time_note) | _times(batch, times, time_note)
     link_columns = owners(node_note[links.source]) | {
         "source_id": node_ids.take(links.source),
@@ -75,6 +79,27 @@ def to_tables(
         _table(schemas.TIMES, len(times), time_columns),
         _table(schemas.LINKS, len(links.source), link_columns),
     )
+
+
+def locate_events(reading: Reading) -> pa.Table:
+    """The columns of `events` that say where each stands."""
+    ids = {
+        name: pa.array([getattr(note, name) for note in reading.batch.notes], pa.string()).take(reading.note)
+        for name in ("patient_id", "note_id")
+    }
+    return pa.table(ids | _offsets(reading))
+
+
+def _offsets(reading: Reading) -> dict[str, Array]:
+    batch, tokens, events, phrase = reading.batch, reading.batch.tokens, reading.events, reading.names.phrase
+    return {
+        "start_char": tokens.start[events.first],
+        "end_char": tokens.end[events.last],
+        "phrase_start_char": tokens.start[phrase.first],
+        "phrase_end_char": tokens.end[phrase.last],
+        "sentence_start_char": tokens.start[batch.sentence_first[events.first]],
+        "sentence_end_char": tokens.end[batch.sentence_last[events.last]],
+    }
 
 
 def _rounded(probability: Array) -> Array:
@@ -97,17 +122,13 @@ def _notes(batch: Batch, event_counts: Array) -> pa.Table:
     return _table(schemas.NOTES, len(notes), columns)
 
 
-def _events(batch: Batch, events: Events, cues: Spans, names: Names, bounds: Bounds) -> dict[str, Any]:
-    tokens = batch.tokens
+def _events(reading: Reading) -> dict[str, Any]:
+    batch, events, names = reading.batch, reading.events, reading.names
+    tokens, cues = batch.tokens, find_cues(batch, events)
     cued = cues.first >= 0
     cue_text = pa.array(tokens.text(cues.first[cued], cues.last[cued]), pa.string())
     return {
-        "start_char": tokens.start[events.first],
-        "end_char": tokens.end[events.last],
-        "phrase_start_char": tokens.start[names.phrase.first],
-        "phrase_end_char": tokens.end[names.phrase.last],
-        "sentence_start_char": tokens.start[batch.sentence_first[events.first]],
-        "sentence_end_char": tokens.end[batch.sentence_last[events.last]],
+        **_offsets(reading),
         **names.columns,
         "section": label_column(Section, batch.section[events.last]),
         **{name: label_column(labels, getattr(events, name)) for name, labels in EVENT_ATTRIBUTES.items()},
@@ -115,16 +136,22 @@ def _events(batch: Batch, events: Events, cues: Spans, names: Names, bounds: Bou
         "cue_start_char": pa.array(tokens.start[cues.first], pa.int32(), mask=~cued),
         "cue_end_char": pa.array(tokens.end[cues.last], pa.int32(), mask=~cued),
         "affirmed": events.affirmed,
-        "start_earliest": date_column(bounds.start_earliest),
-        "start_latest": date_column(bounds.start_latest),
-        "end_earliest": date_column(bounds.end_earliest),
-        "end_latest": date_column(bounds.end_latest),
-        "date_basis": label_column(DateBasis, bounds.basis),
-        "side": label_column(Side, bounds.side),
-        "is_repeat": bounds.is_repeat,
-        "sentence_hash": pa.array(bounds.sentence_hash, pa.int32(), mask=bounds.sentence_hash == 0),
-        "time_hash": pa.array(bounds.time_hash, pa.int32(), mask=bounds.time_hash == 0),
         "confidence": _rounded(events.confidence),
+    }
+
+
+def _facts(reading: Reading, claims: Claims, time_hash: Array) -> dict[str, Any]:
+    bounds, basis = bound_mentions(reading, claims)
+    sentence_hash = sentence_hashes(reading)
+    return {
+        **claims.columns(),
+        **{bound.column: date_column(bounds[bound]) for bound in Bound},
+        "date_basis": label_column(DateBasis, basis),
+        "side": label_column(Side, find_sides(reading)),
+        "region": find_regions(reading),
+        "is_repeat": find_repeats(reading),
+        "sentence_hash": pa.array(sentence_hash, pa.int32(), mask=sentence_hash == 0),
+        "time_hash": pa.array(time_hash, pa.int32(), mask=time_hash == 0),
     }
 
 

@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from clintemp.core import labels
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Of an output folder. `run.json` records it."""
 
 _TEXT, _DATE, _INT, _FLAG, _SCORE = pa.string(), pa.date32(), pa.int32(), pa.bool_(), pa.float32()
@@ -18,6 +18,19 @@ def _label(name: str, values: type[labels.Label], description: str) -> pa.Field:
     return _column(name, _TEXT, f"{description} One of: {', '.join(values.names())}.")
 
 
+def _probability(name: str, claim: str) -> pa.Field:
+    return _column(f"{name}_probability", _SCORE, f"That {claim}.")
+
+
+def _stated(bound: str, meaning: str) -> tuple[pa.Field, pa.Field]:
+    return (
+        _column(
+            f"stated_{bound}", _DATE, f"By the likeliest of the note's times, its fact {meaning} this day."
+        ),
+        _probability(bound, "this is so"),
+    )
+
+
 def _table(description: str, *columns: pa.Field) -> pa.Schema:
     return pa.schema(columns, metadata={"description": description})
 
@@ -26,6 +39,7 @@ _PATIENT = _column("patient_id", _TEXT, "The patient's id, exactly as in the inp
 _NOTE = _column("note_id", _TEXT, "The note's id, exactly as in the input. With patient_id, the note's key.")
 _NOTE_DATE = _column("note_date", _DATE, "The note's date, from the input or else from its header.")
 _KIND = _label("kind", labels.Kind, "What sort of thing it is.")
+_FACT_KIND = _label("fact_kind", labels.FactKind, "What sort of fact it is, if it is one.")
 _SIDE = _label("side", labels.Side, "The side of the body, where the text names one.")
 _CONCEPT = (
     _column("concept", _TEXT, "The vocabulary's name for it, or else its normalised phrase."),
@@ -112,6 +126,30 @@ EVENTS = _table(
         "The model's probability that the head word is an event, up to 0.99. A site's own term has 1.",
     ),
     _column("entry_id", _TEXT, "The timeline entry that it is a mention of; null when it makes none."),
+    _label(
+        "standing", labels.Standing, "What it likeliest is to the history. A finding is true, but slight."
+    ),
+    _FACT_KIND,
+    _probability("fact", "it is a mention of a fact of the patient's history"),
+    _probability("minor", "it is a finding or a measurement of the patient"),
+    _probability("key", "its fact belongs in a one-page summary"),
+    _probability("alias", "it names the same fact as the event before it"),
+    _probability("brief", "its fact ends on the day that it begins, as a test or an operation does"),
+    _probability("new", "its fact began on the note's day"),
+    _probability(
+        "recent", "its fact is part of the present illness, or of what has happened since the last visit"
+    ),
+    _probability("current", "its fact held on the note's day"),
+    _probability("ended", "its fact had ended by the note's day"),
+    _column("admission_date", _DATE, "The first day of the note's stay; null outside a known stay."),
+    _probability("since_admission", "its fact began on or after that day"),
+    _probability("by_admission", "its fact began on or before that day"),
+    *_stated("start_earliest", "began on or after"),
+    *_stated("start_latest", "began on or before"),
+    _label("stated_start_basis", labels.DateBasis, "What sort of time gives the start."),
+    *_stated("end_earliest", "ended on or after"),
+    *_stated("end_latest", "ended on or before"),
+    _column("region", _TEXT, "The part of the body that its phrase or the next words name."),
 )
 
 TIMES = _table(
@@ -154,6 +192,13 @@ TIMELINE = _table(
     _column("first_note_date", _DATE, "The date of the first note that mentions it."),
     _column("mention_count", _INT, "Its rows in events."),
     _column("conflict", _FLAG, "The notes disagree on its dates or its order."),
+    _FACT_KIND,
+    _column(
+        "confidence",
+        _SCORE,
+        "The probability that it is a fact of this patient, listed once, with true bounds.",
+    ),
+    _column("is_key", _FLAG, "It belongs in a one-page summary of the patient."),
 )
 
 PRECEDENCE = _table(

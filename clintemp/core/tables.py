@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.core.arrays import Array, Days
+from clintemp.core.hashing import code
 from clintemp.core.labels import Label
 
 
@@ -31,7 +32,7 @@ def label_column(labels: type[Label], values: Array) -> pa.Array:
 
 
 def date_column(days: Days) -> pa.Array:
-    unknown = np.isnan(days)
+    unknown = ~np.isfinite(days)
     return pa.array(np.where(unknown, 0, days).astype(np.int32), mask=unknown).view(pa.date32())
 
 
@@ -47,3 +48,12 @@ def days_of(column: pa.ChunkedArray, unknown: float) -> Days:
 def interval_of(table: pa.Table, name: str) -> Array:
     """The columns `name`_earliest and `name`_latest as two rows of days. An open side is infinite."""
     return np.array([days_of(table[f"{name}_earliest"], -np.inf), days_of(table[f"{name}_latest"], np.inf)])
+
+
+def codes_of(column: pa.Array | pa.ChunkedArray) -> Array:
+    """The `code` of each text. Null is as the empty text."""
+    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    coded = whole.fill_null("").dictionary_encode()
+    return np.array([code(text) for text in coded.dictionary.to_pylist()], np.uint32)[
+        coded.indices.to_numpy()
+    ]

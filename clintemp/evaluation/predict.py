@@ -50,7 +50,7 @@ def from_spans(annotator: Annotator, notes: Sequence[LabelledNote]) -> list[Labe
 
 def relate_spans(annotator: Annotator, gold: Gold) -> Iterator[LabelledNote]:
     batch, events = gold.batch, gold.events()
-    times = read_times(batch, annotator.model, gold.time_offsets, annotator.day_first)
+    times = read_times(batch, annotator.model, gold.time_offsets)
     links = annotator.relate(batch, events, times)
     link_note = batch.tokens.note[np.concatenate([events.first, times.first])[links.source]]
     attributes = {name: getattr(events, name).tolist() for name in EVENT_ATTRIBUTES}

@@ -1,8 +1,9 @@
 """A model's scores on a corpus in both phases, and their tables as text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from clintemp.annotate.annotator import Annotator
+from clintemp.evaluation.charts import MEASURES, Share
 from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import Scores, score
 from clintemp.labelled.notes import LabelledNote
@@ -63,3 +64,11 @@ def format_scores(scores: Scores) -> str:
 
 def format_phases(phases: dict[str, Scores]) -> str:
     return "\n\n".join(f"## {_PHASES[name]}\n\n{format_scores(scores)}" for name, scores in phases.items())
+
+
+def format_charts(shares: Mapping[str, Share]) -> str:
+    rows = (
+        (MEASURES[name], "n/a" if share.value is None else share.value, f"{share.part:,} of {share.whole:,}")
+        for name, share in shares.items()
+    )
+    return markdown_table(("Whole timelines, from raw text", "Share", "Count"), rows)

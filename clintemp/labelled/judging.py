@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from clintemp.core.arrays import Array, run_starts, take
 from clintemp.core.labels import Standing
-from clintemp.labelled.charts import Chart, ChartMark, Fact
+from clintemp.labelled.charts import Chart, ChartMark
 
 TIGHT_DAYS = 7
 
@@ -35,7 +35,8 @@ class Marked(NamedTuple):
 class Truth:
     """The facts of some charts, in order. Each interval is two rows: earliest and latest."""
 
-    facts: list[Fact]
+    chart: Array
+    names: Array
     known_start: Array
     known_end: Array
     start: Array
@@ -52,9 +53,21 @@ class Truth:
             return np.array([getattr(fact, name) for fact in facts], dtype=dtype)
 
         names = ("known_start", "known_end", "start", "end")
-        intervals = {name: column(name, float).reshape(-1, 2).T for name in names}
-        flags = {name: column(name, bool) for name in ("is_ongoing", "is_key")}
-        return cls(facts, **intervals, **flags, kind=column("kind", int))
+        return cls(
+            np.repeat(np.arange(len(charts)), [len(chart.facts) for chart in charts]),
+            column("name", object),
+            **{name: column(name, float).reshape(-1, 2).T for name in names},
+            **{name: column(name, bool) for name in ("is_ongoing", "is_key")},
+            kind=column("kind", int),
+        )
+
+    def at(self, index: Array) -> Self:
+        """An index of -1 gives zeros."""
+        padded = (
+            np.concatenate([one, np.zeros((*one.shape[:-1], 1), one.dtype)], axis=-1)
+            for one in vars(self).values()
+        )
+        return type(self)(*(column[..., index] for column in padded))
 
 
 def meets(one: Array, other: Array) -> Array:

@@ -16,8 +16,6 @@ class LabelledEvent(NamedTuple):
     end: int
     attributes: dict[str, int]
     """By the names of `EVENT_ATTRIBUTES`. One that the corpus doesn't label is left out."""
-    fact: str | None = None
-    """In a patient with a known history, the fact that this is a mention of."""
 
 
 class LabelledTime(NamedTuple):

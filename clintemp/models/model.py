@@ -4,8 +4,9 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +19,7 @@ from clintemp.models.lexicon import Lexicon
 from clintemp.models.scorer import Scorer
 from clintemp.models.weights import Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).with_name("shipped")
 _MANIFEST = "model.json"
 _WEIGHT_ARRAYS = ("labels", "slots", "matrix", "bias", "transitions")
@@ -39,6 +40,11 @@ class Model:
         """With new weights for one task, if there are any."""
         return Model(self.lexicon, {**self.tasks, task: weights}) if weights else self
 
+    def hash_of(self, tasks: Iterable[str]) -> str:
+        """What identifies the weights of some tasks."""
+        arrays = (getattr(self.tasks[name], key) for name in tasks for key in _WEIGHT_ARRAYS)
+        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+
     @classmethod
     def load(cls, folder: str | PathLike[str] | None = None) -> Self:
         path = Path(folder or SHIPPED)
@@ -50,6 +56,9 @@ class Model:
                 )
                 for name, task in manifest["tasks"].items()
             }
+            if manifest["format_version"] == 1:
+                # Format 1 had rules for the step from mentions to facts. Its lexicon is still the shipped one.
+                tasks = {**shipped_model().tasks, **tasks}
             return cls(Lexicon(**_read(path / "lexicon.npz")), tasks)
         except InputError:
             raise
@@ -76,6 +85,11 @@ class Model:
         (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1, sort_keys=True) + "\n")
 
 
+@cache
+def shipped_model() -> Model:
+    return Model.load()
+
+
 def model_hash(folder: str | PathLike[str] | None = None) -> str:
     """What identifies a model, without loading it."""
     return _read_manifest(Path(folder or SHIPPED))["hash"]
@@ -89,7 +103,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise InputError(
             f"{folder} has no readable {_MANIFEST}: give a folder from `clintemp train`."
         ) from None
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"The model in {folder} has format version {version}: upgrade clintemp to read it.")
     return manifest
 

@@ -79,6 +79,11 @@ class Scorer:
             odds = np.column_stack([1 - odds[:, 0], odds[:, 0]])
         return widen(odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-30), labels, label_count)
 
+    def chance(self, name: str, scores: Array) -> Array:
+        """The probability of yes, for a task of yes or no."""
+        labels = self.tasks[name].labels
+        return expit(scores[:, 0]) if len(labels) == 2 else np.full(len(scores), labels[0], dtype=np.float32)
+
     def best(self, name: str, scores: Array) -> Array:
         labels = self.tasks[name].labels
         return labels[(scores[:, 0] > 0).astype(int) if len(labels) == 2 else scores.argmax(axis=1)]

@@ -1,9 +1,12 @@
 """A criterion's verdict on every patient. The evidence is read only when it is asked for."""
 
+from __future__ import annotations
+
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from os import PathLike
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +27,9 @@ from clintemp.store.evidence import (
     texts_of,
 )
 from clintemp.store.reader import Store
+
+if TYPE_CHECKING:
+    from clintemp.models.model import Model
 
 _THREADS = 4
 """Each holds a partition's rows in memory."""
@@ -90,12 +96,33 @@ class Answer:
         return mentions.append_column("sentence", sentences)
 
 
-def answer(store: Store, criterion: Criterion, vocabulary: str | PathLike[str] | None) -> Answer:
+def _model_of_run(store: Store, folder: str | PathLike[str] | None) -> Model | None:
+    """None where the run's timelines were built with the shipped weights."""
+    # Imported here so that other queries do not pay for its libraries.
+    from clintemp.models.model import Model
+    from clintemp.timeline.build import own_weights
+
+    wanted = store.layout.manifest["settings"].get("timeline_weights")
+    model = Model.load(folder) if wanted and folder else None
+    if wanted and not (model and own_weights(model) == wanted):
+        raise InputError("This run's model was trained on charts, and --as-of needs it: give it as --model.")
+    return model
+
+
+def answer(
+    store: Store,
+    criterion: Criterion,
+    vocabulary: str | PathLike[str] | None,
+    model: str | PathLike[str] | None,
+) -> Answer:
     resolver = Resolver(store, vocabulary)
     sought = resolver.resolve(criterion.concepts)
     anchor = resolver.resolve([] if criterion.index_concept is None else [criterion.index_concept])
+    search = Search(
+        store, criterion, sought, anchor, _model_of_run(store, model) if criterion.as_of else None
+    )
     with ThreadPoolExecutor(_THREADS) as pool:
-        parts = list(pool.map(Search(store, criterion, sought, anchor).gather, store.partitions))
+        parts = list(pool.map(search.gather, store.partitions))
     found = {name: pa.concat_tables(vars(part)[name] for part in parts) for name in vars(parts[0])}
     if criterion.index_dates is not None and len(found["patients"]) and not len(found["anchors"]):
         raise InputError("No patient of the run has an index date: write the ids exactly as in the notes.")

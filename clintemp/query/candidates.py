@@ -1,8 +1,11 @@
 """The few rows of a partition that a criterion can turn on."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +17,14 @@ from clintemp.query.criterion import Criterion
 from clintemp.store.evidence import BOUNDS, MENTIONS, mentions_of
 from clintemp.store.reader import Store, is_of
 
+if TYPE_CHECKING:
+    from clintemp.models.model import Model
+    from clintemp.timeline.build import Timelines
+
 ENTRIES = pa.schema(
-    [*map(TIMELINE.field, ("patient_id", "position", "concept", *BOUNDS, "conflict")), ("hedged", pa.bool_())]
+    [*map(TIMELINE.field, ("patient_id", "position", "concept", *BOUNDS, "conflict")), ("doubt", pa.string())]
 )
+"""`doubt` says why an entry can give no certain verdict."""
 STEPS = pa.schema([("patient_id", pa.string()), ("earlier", pa.int32()), ("later", pa.int32())])
 _FOR_DISPLAY = {"text", "cue", "cue_start_char", "cue_end_char", "phrase_start_char", "phrase_end_char"}
 """Columns of `events` that no timeline is built from."""
@@ -26,6 +34,20 @@ _HEDGED = (
     & (pc.field("experiencer") == "PATIENT")
     & (pc.field("doc_time_rel") != "AFTER")
 )
+_OFF_TIMELINE = pc.field("affirmed") & pc.field("entry_id").is_null()
+_MEASURED = _OFF_TIMELINE & (pc.field("standing") == "measurement")
+_MINOR = _OFF_TIMELINE & pc.field("standing").isin(["finding", "fact"])
+_LOOSE_COLUMNS = [
+    *MENTIONS.names[2:],
+    "concept",
+    "modality",
+    "polarity",
+    "experiencer",
+    "doc_time_rel",
+    "affirmed",
+    "entry_id",
+    "standing",
+]
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +57,7 @@ class Candidates:
     patients: pa.Table
     """patient_id and has_notes."""
     entries: pa.Table
-    """Of the concept. A hedged mention stands as an entry, at a negative position."""
+    """Of the concept. A mention that counts without one stands as an entry, at a negative position."""
     anchors: pa.Table
     """The index dates, as entries that start then. Only another concept's have a position."""
     steps: pa.Table
@@ -50,6 +72,8 @@ class Search:
     criterion: Criterion
     sought: Sought
     anchor: Sought
+    model: Model | None
+    """Builds timelines again for `as_of`."""
 
     def gather(self, partition: int) -> Candidates:
         as_of = self.criterion.as_of
@@ -62,19 +86,40 @@ class Search:
         ids, used = notes["patient_id"].unique(), notes.filter(is_ok)
         patients = pa.table({"patient_id": ids, "has_notes": pc.is_in(ids, used["patient_id"].unique())})
 
-        parts = [self._stored(partition, changed)]
-        if len(changed):
-            parts.append(self._rebuilt(partition, changed))
+        parts, built = [self._stored(partition, changed)], self._rebuild(partition, changed)
+        if built:
+            parts.append(self._of_rebuilt(built))
         entries, anchors, steps, mentions = map(pa.concat_tables, zip(*parts, strict=True))
-        if self.criterion.hedged:
-            columns = [*MENTIONS.names[2:], "concept", "modality", "polarity", "experiencer", "doc_time_rel"]
-            hedged = self._scan("events", partition, columns, _HEDGED & known)
-            hedged = hedged.append_column("position", pa.array(-1 - np.arange(len(hedged), dtype=np.int32)))
-            entries = pa.concat_tables([entries, _as_entries(hedged, hedged=True)])
-            mentions = pa.concat_tables([mentions, hedged.select(MENTIONS.names).cast(MENTIONS)])
+        if self.criterion.hedged or self.sought.may_be_minor:
+            loose = self._without_entries(partition, changed, built)
+            entries = pa.concat_tables([entries, _as_entries(loose)])
+            mentions = pa.concat_tables([mentions, loose.select(MENTIONS.names).cast(MENTIONS)])
         if self.criterion.index_concept is None:
             anchors = self._index_dates(ids, used)
         return Candidates(patients, entries, anchors, steps, mentions)
+
+    def _without_entries(self, partition: int, changed: pa.Array, built: Timelines | None) -> pa.Table:
+        """Values, slight findings and, if asked for, hedged mentions: true of the patient, but on no timeline."""
+        rows = self._scan(
+            "events",
+            partition,
+            _LOOSE_COLUMNS + ["event_id"] * bool(len(changed)),
+            _known(self.criterion.as_of),
+        )
+        if len(changed):
+            rebuilt = built.events if built else EVENTS.empty_table()
+            entry_then = rebuilt["entry_id"].take(pc.index_in(rows["event_id"], rebuilt["event_id"]))
+            entry = pc.if_else(pc.is_in(rows["patient_id"], changed), entry_then, rows["entry_id"])
+            rows = rows.drop_columns("entry_id").append_column("entry_id", entry)
+        doubts: dict[str | None, pc.Expression] = {"hedged": _HEDGED} if self.criterion.hedged else {}
+        if self.sought.may_be_minor:
+            doubts |= {None: _MEASURED, "minor mention": _MINOR}
+        parts = {doubt: rows.filter(where) for doubt, where in doubts.items()}
+        rows = pa.concat_tables(
+            part.append_column("doubt", pa.repeat(pa.scalar(doubt, pa.string()), len(part)))
+            for doubt, part in parts.items()
+        )
+        return rows.append_column("position", pa.array(-1 - np.arange(len(rows), dtype=np.int32)))
 
     def _scan(
         self,
@@ -106,20 +151,26 @@ class Search:
             steps = _steps(stated, ids)
         return entries, anchors, steps, MENTIONS.empty_table()
 
-    def _rebuilt(self, partition: int, changed: pa.Array) -> tuple[pa.Table, ...]:
+    def _rebuild(self, partition: int, changed: pa.Array) -> Timelines | None:
         """From the earlier notes alone, for the patients whose earlier notes mention the concept."""
+        if not len(changed):
+            return None
         # Imported here so that other queries do not pay for the annotator's libraries.
         from clintemp.core.tables import Annotations
         from clintemp.timeline.build import build_timelines
 
         known = _known(self.criterion.as_of)
-        where = known & pc.field("affirmed") & pc.field("patient_id").isin(changed)
-        mentioned = self._scan("events", partition, ["note_date", "affirmed"], where)
+        where = known & (pc.field("fact_probability") > 0) & pc.field("patient_id").isin(changed)
+        mentioned = self._scan("events", partition, ["note_date", "fact_probability"], where)
         patients = sorted(mentioned["patient_id"].unique().to_pylist())
         if not patients:
-            return tuple(schema.empty_table() for schema in (ENTRIES, ENTRIES, STEPS, MENTIONS))
+            return None
         events, links = self._as_known(partition, patients)
-        built = build_timelines(Annotations(NOTES.empty_table(), events, TIMES.empty_table(), links))
+        return build_timelines(
+            Annotations(NOTES.empty_table(), events, TIMES.empty_table(), links), self.model
+        )
+
+    def _of_rebuilt(self, built: Timelines) -> tuple[pa.Table, ...]:
         entries, anchors = self._split(built.timeline)
         steps = _steps(built.precedence, built.timeline) if len(anchors) else STEPS.empty_table()
         return _as_entries(entries), _as_entries(anchors), steps, mentions_of(entries, built.events)
@@ -127,8 +178,8 @@ class Search:
     def _as_known(self, partition: int, patients: Sequence[str]) -> tuple[pa.Table, pa.Table]:
         """The events and links that their timelines are built from.
 
-        Every concept is needed: a stated order carries dates between any two, and the distance between
-        mentions, counted in mentions of all concepts, settles ties in coreference.
+        Every concept is needed: a stated order carries dates between any two, and the models read a mention's
+        neighbours.
         """
         wanted, as_of = set(patients), pa.scalar(self.criterion.as_of)
 
@@ -137,10 +188,12 @@ class Search:
 
         columns = [name for name in EVENTS.names if name not in _FOR_DISPLAY]
         # A link of a later note finds neither of its events, and is passed over.
-        return (
-            self.store.pick("events", partition, columns, ["patient_id", "note_date"], choose, patients),
-            self.store.patients("links", partition, patients),
-        )
+        events = self.store.pick("events", partition, columns, ["patient_id", "note_date"], choose, patients)
+        for name in ("stated_end_earliest", "stated_end_latest"):
+            # The input may give a note a discharge date that was still to come.
+            known = pc.if_else(pc.greater(events[name], as_of), None, events[name])
+            events = events.set_column(columns.index(name), name, known)
+        return events, self.store.patients("links", partition, patients)
 
     def _index_dates(self, patients: pa.Array, notes: pa.Table) -> pa.Table:
         criterion = self.criterion
@@ -165,9 +218,9 @@ def _known(as_of: date | None, column: str = "note_date") -> pc.Expression:
     return pc.scalar(True) if as_of is None else pc.field(column) <= as_of
 
 
-def _as_entries(rows: pa.Table, hedged: bool = False) -> pa.Table:
+def _as_entries(rows: pa.Table) -> pa.Table:
     columns = {field.name: pa.nulls(len(rows), field.type) for field in ENTRIES}
-    columns |= {"conflict": np.zeros(len(rows), dtype=bool), "hedged": np.full(len(rows), hedged)}
+    columns |= {"conflict": np.zeros(len(rows), dtype=bool)}
     return pa.table(columns | {name: rows[name] for name in rows.column_names if name in columns}, ENTRIES)
 
 

@@ -24,6 +24,8 @@ class Sought:
     """Concepts, each with all that are narrower."""
 
     names: tuple[str, ...]
+    may_be_minor: bool = False
+    """Some may be mentioned as a value or a slight finding, which makes no entry."""
 
     @cached_property
     def _pattern(self) -> pc.MatchSubstringOptions:
@@ -57,7 +59,12 @@ class Resolver:
         self._lacks_site_terms = vocabulary is None and bool(store.layout.manifest["settings"]["vocabulary"])
 
     def resolve(self, terms: Iterable[str]) -> Sought:
-        return Sought(tuple(sorted({name for term in terms for name in self._names(" ".join(term.split()))})))
+        names = sorted({name for term in terms for name in self._names(" ".join(term.split()))})
+        return Sought(tuple(names), any(map(self._may_be_minor, names)))
+
+    def _may_be_minor(self, name: str) -> bool:
+        """Searching the events takes several times as long, so it is spared for a chronic illness or a standing drug."""
+        return not any(listed.course in ("chronic", "once") for listed in self._vocabulary.look_up(name))
 
     def _names(self, term: str) -> set[str]:
         listed = self._vocabulary.look_up(term) if term else []

@@ -56,7 +56,7 @@ def _grade(limits: Limits) -> str:
         AND (s1 <= a0 + {start_by} OR leads AND {start_by} >= 0)
         AND (e0 >= a1 + {end_from} OR follows AND {end_from} <= 0)
         AND e1 <= a0 + {end_by}
-        AND NOT hedged AND NOT (disputed AND {limits != Limits()})
+        AND doubt IS NULL AND NOT (disputed AND {limits != Limits()})
     """
     start_from = f"if(follows, greatest({start_from}, 0), {start_from})"
     start_by = f"if(leads, least({start_by}, 0), {start_by})"
@@ -82,13 +82,13 @@ def judge(
         best AS (
             FROM graded WHERE grade > 0
             QUALIFY 1 = row_number() OVER (
-                PARTITION BY patient_id ORDER BY grade DESC, hedged, s1 - s0, s1 DESC, position, a0, a1
+                PARTITION BY patient_id ORDER BY grade DESC, doubt IS NOT NULL, s1 - s0, s1 DESC, position, a0, a1
             )
         )
         SELECT patient_id, {list(VERDICTS)}[3 - coalesce(grade, 0)] AS verdict,
             CASE
                 WHEN grade = 2 THEN NULL
-                WHEN hedged THEN 'hedged'
+                WHEN doubt IS NOT NULL THEN doubt
                 WHEN disputed THEN 'notes disagree'
                 WHEN grade = 1 THEN 'dates uncertain'
                 WHEN NOT has_notes THEN 'no usable note'

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 
 from clintemp.core.errors import InputError
 from clintemp.core.schemas import FORMAT_VERSION, TABLES
+from clintemp.store.migration import open_table
 
 MANIFEST = "run.json"
 STAGING = ".clintemp-staging"
@@ -89,6 +90,10 @@ class Run:
         return cls(folder, manifest, opener)
 
     @property
+    def version(self) -> int:
+        return self.manifest["format_version"]
+
+    @property
     def partitions(self) -> int:
         return self.manifest["partitions"]
 
@@ -107,7 +112,7 @@ class Run:
 
     def read(self, table: str, partition: int, columns: Sequence[str] | None = None) -> pa.Table:
         with self._open(table, partition) as file:
-            return pq.ParquetFile(file).read(columns)
+            return open_table(file, table, self.version).read(columns)
 
     def read_patients(self, table: str, patient_ids: Collection[str]) -> pa.Table:
         """Reads only the row groups that can hold these patients."""
@@ -115,7 +120,7 @@ class Run:
         wanted = pa.array(list(patient_ids), pa.string())
         for partition in sorted({partition_of(patient, self.partitions) for patient in patient_ids}):
             with self._open(table, partition) as file:
-                parquet = pq.ParquetFile(file)
+                parquet = open_table(file, table, self.version)
                 for group in _row_groups(parquet, min(patient_ids), max(patient_ids)):
                     rows = parquet.read_row_group(group)
                     found.append(rows.filter(pc.is_in(rows["patient_id"], wanted)))

@@ -55,7 +55,7 @@ def build_rows(annotator: Annotator, usable: Sequence[Usable], previous: Run | N
     rows = _merge([{name: _of_notes(before[name], reused) for name in _OF_NOTES}, *map(vars, fresh)])
 
     def rebuild(patients: Sequence[str]) -> Tables:
-        return vars(build_timelines(Annotations(**_of_patients(rows, _OF_NOTES, patients))))
+        return vars(build_timelines(Annotations(**_of_patients(rows, _OF_NOTES, patients)), annotator.model))
 
     rebuilt, lost = isolate(rebuild, sorted(changed))
     patients = {patient for patient, _ in hashes}

@@ -18,6 +18,7 @@ from clintemp.core.errors import InputError
 from clintemp.core.schemas import TABLES
 from clintemp.store import layout
 from clintemp.store.layout import Opener
+from clintemp.store.migration import open_table
 
 _SELDOM_REPEATED = {"text", "event_id", "time_id", "entry_id", "source_id", "target_id"}
 """A dictionary would slow the reading of these."""
@@ -52,7 +53,9 @@ class Store:
         path = self.layout.file(table, partition)
         try:
             with self.layout.opener(path) as file:
-                yield pq.ParquetFile(file, read_dictionary=repeating, pre_buffer=False)
+                yield open_table(
+                    file, table, self.layout.version, read_dictionary=repeating, pre_buffer=False
+                )
         except (OSError, pa.ArrowInvalid):
             raise InputError(f"{path} can't be read: restore it, or run again with --overwrite.") from None
 

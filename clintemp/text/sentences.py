@@ -10,7 +10,7 @@ MAX_SENTENCE_TOKENS = 120
 """Longer runs are cut, which keeps the work on a sentence bounded."""
 
 _WRAP_WIDTHS = (54, 135)
-_BULLETS = "- -- * ** • · – — # ## > + ▪ ◦ ● --- === ___ ***"
+BULLETS = "- -- * ** • · – — # ## > + ▪ ◦ ● --- === ___ ***"
 _TITLES = "dr. drs. mr. mrs. ms. prof. st. vs. approx. e.g. i.e. fig. q."
 _CONTINUING = (
     ", / ( & and or nor of the a an with without for to in on at by from as is was were are has had have "
@@ -44,7 +44,7 @@ def sentence_starts(tokens: Tokens) -> Array:
     starts |= shift(abbreviation, -1) & (
         (capital & tokens.among(_OPENERS)) | (line_start & (shape != Shape.LOWER))
     )
-    item = numbered | (tokens.among(_BULLETS) & (gap >= Gap.SPACES))
+    item = numbered | (tokens.among(BULLETS) & (gap >= Gap.SPACES))
     starts |= item | (glued & capital) | (line_start & ~_wrapped(tokens, capital))
     starts &= ~(tokens.is_pad & shift(tokens.is_pad, -1) & (tokens.note == shift(tokens.note, -1, -1)))
     return starts | ((np.arange(len(tokens)) - last_at_or_before(starts)) % MAX_SENTENCE_TOKENS == 0)

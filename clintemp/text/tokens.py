@@ -147,10 +147,11 @@ class Tokenizer:
         end = start + types["length"][type_]
         kept = (types["shape"] != Shape.SPACE)[type_]
         line_breaks = shift(types["line_breaks"][type_], -1)[kept]
+        tabbed = shift(types["has_tab"][type_], -1)[kept]
         note, start, end, type_ = note[kept], start[kept], end[kept], type_[kept]
         is_pad = start == end
         gap = np.clip(start - shift(end, -1), Gap.NONE, Gap.SPACES)
-        gap = np.where(line_breaks > 0, Gap.SPACES + line_breaks, gap)
+        gap = np.where((line_breaks > 0) | tabbed, Gap.SPACES + line_breaks, gap)
         gap[run_starts(is_pad) | is_pad] = Gap.PARAGRAPH
         return Tokens(texts, note, start, end, gap.astype(np.uint8), is_pad, type_, types)
 

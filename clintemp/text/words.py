@@ -28,6 +28,7 @@ WORD_TYPE = np.dtype(
         ("shape", np.uint8),
         ("line_breaks", np.uint8),
         ("is_dotted", np.bool_),
+        ("has_tab", np.bool_),
     ]
 )
 """`word` is the lower-case word, `lemma` its singular, `form` the word with numbers told apart only by
@@ -35,7 +36,7 @@ size, `pattern` its letters and digits by class, and `tail` what follows its las
 
 WORD_FIELDS = frozenset(WORD_TYPE.names or ())
 
-PAD_WORD = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, Shape.PAD, 0, False)
+PAD_WORD = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, Shape.PAD, 0, False, False)
 
 _DIGIT = re.compile(r"\d")
 _LETTER_RUN = re.compile(r"([Xx])\1\1+")
@@ -73,7 +74,7 @@ def describe_word(text: str) -> tuple[int, ...]:
     """The row of `WORD_TYPE` for a token's text."""
     if text.isspace():
         breaks = len((text + ".").splitlines()) - 1
-        return (*PAD_WORD[:9], len(text), Shape.SPACE, min(breaks, 2), False)
+        return (*PAD_WORD[:9], len(text), Shape.SPACE, min(breaks, 2), False, "\t" in text)
     shape = _shape(text)
     word = text.lower().replace("’", "'")
     is_dotted = len(word) > 1 and word[-1] == "." and shape != Shape.MARK
@@ -94,4 +95,5 @@ def describe_word(text: str) -> tuple[int, ...]:
         shape,
         0,
         is_dotted,
+        False,
     )

@@ -1,4 +1,4 @@
-"""From the mentions of whole patients to their entries and the order of those."""
+"""The per-patient pipeline: mentions, facts, dates, partial order."""
 
 from dataclasses import dataclass
 
@@ -6,17 +6,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.annotate.facts.stated import FIRST_DAY, SURE_LINK
 from clintemp.core import schemas
-from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, take
-from clintemp.core.labels import DateBasis, OrderBasis, Relation, Side
+from clintemp.core.arrays import Array, last_at_or_before, run_starts, take
+from clintemp.core.claims import Bound
+from clintemp.core.labels import DateBasis, FactKind, OrderBasis, Relation, Side, TimeBin
 from clintemp.core.tables import Annotations, date_column, label_column
-from clintemp.timeline.copies import find_originals
-from clintemp.timeline.coreference import corefer
-from clintemp.timeline.entries import combine, found_under, most_specific
-from clintemp.timeline.kinship import Kinship
-from clintemp.timeline.order import put_in_order
-from clintemp.timeline.rows import read_mentions
+from clintemp.models.model import Model, shipped_model
+from clintemp.timeline.coreference import ROUNDS, corefer
+from clintemp.timeline.dates import BOUND_TASKS, date_entries
+from clintemp.timeline.entries import ENTRY_TASKS, Draft, Judged, found_under, judge_entries
+from clintemp.timeline.mentions import Mentions
+from clintemp.timeline.order import Order, put_in_order
+
+_SURE_LINK = 0.7
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,46 +32,87 @@ class Timelines:
     precedence: pa.Table
 
 
-def build_timelines(annotations: Annotations) -> Timelines:
-    """Takes all the notes of any number of patients, with rows in any order. Reads events and links alone."""
-    events = annotations.events
-    mentions, concepts = read_mentions(events)
-    original = find_originals(mentions)
-    is_original = original == np.arange(len(mentions))
-    told, kinship = mentions.at(is_original), Kinship.of(concepts)
-    groups = corefer(told, kinship)
-    # Even a vague word tells of something when a note troubles to date it.
-    recalled = told.has_onset & (told.start_latest < told.note_date)
-    kept = groups.any(~told.is_filler | recalled)[groups.of]
-    told, groups = told.at(kept), groups.of_those(kept)
-    entry_of_row = np.full(len(events), -1)
-    entry_of_row[told.row] = groups.of
-    entry_of_row[mentions.row] = entry_of_row[mentions.row[original]]
+def build_timelines(annotations: Annotations, model: Model | None = None) -> Timelines:
+    """Takes all the notes of any number of patients, with rows in any order. Reads events and links alone.
 
-    first = groups.first()
-    # A link orders entries only through the notes that tell of their starts.
-    opening = np.full(len(events), -1)
-    entries = combine(told, groups)
-    opens = told.start_earliest <= entries.start_latest[groups.of]
-    opening[told.row[opens]] = groups.of[opens]
-    order = put_in_order(entries, *_stated_order(annotations, opening))
+    Give the annotator's `model` if it is not the shipped one.
+    """
+    model = model or shipped_model()
+    mentions = Mentions.read(annotations.events)
+    profiles, doubled = corefer(mentions, model)
+    draft = Draft(profiles, doubled, date_entries(profiles, model))
+    judged = judge_entries(draft, model)
+    order = _order_entries(annotations, draft, judged.is_kept)
+    return _to_tables(annotations.events, draft, judged, order)
 
-    sequence = order.sequence[np.argsort(told.patient[first][order.sequence], kind="stable")]
-    named = most_specific(told, groups, kinship)
-    first_row, named_row = told.row[first], told.row[named][sequence]
+
+def own_weights(model: Model) -> str | None:
+    """A hash of the weights that `build_timelines` reads; None where they are the shipped ones."""
+    tasks = (*ROUNDS, *BOUND_TASKS, *ENTRY_TASKS)
+    found = model.hash_of(tasks)
+    return None if found == shipped_model().hash_of(tasks) else found
+
+
+def _entry_of_rows(count: int, draft: Draft, is_kept: Array) -> Array:
+    """For each row of `events`, its place among the kept groups; -1 where it is in none."""
+    entry = np.full(count, -1)
+    entry[draft.profiles.mentions.row] = np.where(is_kept, np.cumsum(is_kept) - 1, -1)[
+        draft.profiles.groups.of
+    ]
+    return entry
+
+
+def _order_entries(annotations: Annotations, draft: Draft, is_kept: Array) -> Order:
+    mentions, groups = draft.profiles.mentions, draft.profiles.groups
+    entry = _entry_of_rows(len(annotations.events), draft, is_kept)
+    # A link orders the starts of two entries only in the notes that first tell of them.
+    entry[mentions.row[mentions.note != mentions.note[groups.first][groups.of]]] = -1
+
+    links, ids = annotations.links, annotations.events["event_id"]
+    links = links.filter(
+        (pc.field("relation") == Relation.BEFORE.name) & (pc.field("confidence") >= _SURE_LINK)
+    )
+    linked = pa.chunked_array([*links["source_id"].chunks, *links["target_id"].chunks], pa.string())
+    rows = np.flatnonzero(pc.is_in(ids, linked.combine_chunks()).to_numpy())
+    found = pc.index_in(linked, ids.take(rows).combine_chunks()).fill_null(-1).to_numpy()
+    before, after = take(entry[rows], found, -1).reshape(2, -1)
+    both, first = (before >= 0) & (after >= 0), groups.first[is_kept]
+    is_history = mentions.time_bin[first] == TimeBin.WAY_BEFORE_ADMISSION
+    return put_in_order(
+        draft.dates.bounds[:2, is_kept], before[both], after[both], mentions.note[first], is_history
+    )
+
+
+def _to_tables(events: pa.Table, draft: Draft, judged: Judged, order: Order) -> Timelines:
+    profiles, _, dates = draft
+    mentions, groups, kept = profiles.mentions, profiles.groups, np.flatnonzero(judged.is_kept)
+    first_row, patient = mentions.row[groups.first[kept]], mentions.patient[groups.first[kept]]
     ids = pc.binary_join_element_wise(events["event_id"].take(first_row), "entry", "-").combine_chunks()
-    entries = order.entries
+    sequence = order.sequence[np.argsort(patient[order.sequence], kind="stable")]
+    group, start = kept[sequence], order.start[:, sequence]
+
+    bounds = [
+        *start,
+        np.maximum(dates.bounds[Bound.END_EARLIEST, group], start[0]),
+        dates.bounds[Bound.END_LATEST, group],
+    ]
+    is_moved = (start != dates.bounds[:2, group]).any(axis=0)
+    basis = np.minimum(dates.basis[group], np.where(is_moved, DateBasis.LINK, DateBasis.NONE))
     columns = {
         "entry_id": ids.take(sequence),
-        "position": np.arange(len(sequence)) - last_at_or_before(run_starts(told.patient[first][sequence])),
-        **{name: _dates(getattr(entries, name)[sequence]) for name in _BOUNDS},
-        "broader": found_under(told, groups, named, concepts).take(sequence),
-        "side": label_column(Side, groups.most(told.side).astype(np.int64)[sequence]),
-        "date_basis": label_column(DateBasis, entries.basis[sequence]),
-        "first_note_date": _dates(told.note_date[first][sequence]),
-        "mention_count": np.bincount(entry_of_row[entry_of_row >= 0], minlength=groups.count)[sequence],
-        "conflict": entries.conflict[sequence],
+        "position": np.arange(len(sequence)) - last_at_or_before(run_starts(patient[sequence])),
+        "broader": found_under(profiles).take(group),
+        "side": label_column(Side, profiles.side[group]),
+        **{bound.column: date_column(bounds[bound]) for bound in Bound},
+        "date_basis": label_column(DateBasis, basis),
+        "first_note_date": date_column(profiles.first_day[group]),
+        "mention_count": groups.size[group],
+        "conflict": dates.conflict[group] | order.conflict[sequence],
+        "fact_kind": label_column(FactKind, profiles.fact_kind[group]),
+        "confidence": np.round(judged.confidence[group], 3),
+        "is_key": judged.is_key[group],
     }
+    named_row = mentions.row[profiles.named_by[group]]
     timeline = {
         name: columns[name] if name in columns else events[name].take(named_row)
         for name in schemas.TIMELINE.names
@@ -80,30 +123,9 @@ def build_timelines(annotations: Annotations) -> Timelines:
         "after_id": ids.take(order.after),
         "basis": label_column(OrderBasis, np.full(len(order.before), OrderBasis.LINK)),
     }
-    at = events.schema.get_field_index("entry_id")
+    entry, at = _entry_of_rows(len(events), draft, judged.is_kept), events.schema.get_field_index("entry_id")
     return Timelines(
-        events.set_column(at, events.field(at), ids.take(pa.array(entry_of_row, mask=entry_of_row < 0))),
+        events.set_column(at, events.field(at), ids.take(pa.array(entry, mask=entry < 0))),
         pa.table(timeline, schema=schemas.TIMELINE),
         pa.table(precedence, schema=schemas.PRECEDENCE),
     )
-
-
-_BOUNDS = ("start_earliest", "start_latest", "end_earliest", "end_latest")
-
-
-def _dates(days: Days) -> pa.Array:
-    return date_column(np.where(np.isfinite(days) & (days >= FIRST_DAY), days, np.nan))
-
-
-def _stated_order(annotations: Annotations, entry_of_row: Array) -> tuple[Array, Array]:
-    links = annotations.links
-    links = links.filter(
-        (pc.field("relation") == Relation.BEFORE.name) & (pc.field("confidence") >= SURE_LINK)
-    )
-    ids = annotations.events["event_id"]
-    linked = pa.chunked_array([*links["source_id"].chunks, *links["target_id"].chunks], pa.string())
-    rows = np.flatnonzero(pc.is_in(ids, linked.combine_chunks()).to_numpy())
-    found = pc.index_in(linked, ids.take(rows).combine_chunks()).fill_null(-1).to_numpy()
-    before, after = take(entry_of_row[rows], found, -1).reshape(2, -1)
-    both = (before >= 0) & (after >= 0)
-    return before[both], after[both]

@@ -1,77 +1,80 @@
-"""Which mentions tell of the same thing. Each step sorts or searches; none compares all pairs."""
-
-from collections.abc import Callable
+"""Which mentions are one fact: a pair scorer, and clustering under the constraints of dates and sides."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from clintemp.core.arrays import Array, Days
-from clintemp.core.labels import Side
-from clintemp.timeline import matching
-from clintemp.timeline.entries import Groups
-from clintemp.timeline.episodes import Episodes
-from clintemp.timeline.kinship import Kinship
-from clintemp.timeline.matching import Pairs, Things
-from clintemp.timeline.rows import Mentions
+from clintemp.core.arrays import Array, run_starts
+from clintemp.models.model import Model
+from clintemp.timeline.groups import Groups
+from clintemp.timeline.mentions import Mentions
+from clintemp.timeline.pairs import PAIR_FEATURES, Pairs, pairs_of_one_name, pairs_of_related_names
+from clintemp.timeline.profiles import Profiles
 
-
-def corefer(mentions: Mentions, kinship: Kinship) -> Groups:
-    episodes = Episodes(mentions)
-    resolver = _Resolver(episodes, kinship)
-    resolver.merge(*episodes.chain_standing())
-    resolver.merge(*episodes.chain_placed())
-
-    things = resolver.things()
-    settled = things.placed | things.standing
-    vague = resolver.join(things, ~settled, settled, matching.cost_of_recalling)
-    resolver.merge(*episodes.chain_vague(vague & episodes.dated))
-
-    things = resolver.things()
-    unsettled = ~things.placed & ~things.standing
-    vague = resolver.join(
-        things, unsettled & ~things.dated, unsettled & things.dated, matching.cost_of_recalling
-    )
-    resolver.merge(*episodes.chain_vague(vague))
-
-    things = resolver.things()
-    everything = np.ones(things.groups.count, dtype=bool)
-    resolver.join(things, everything, everything, matching.cost_of_narrowing)
-
-    things = resolver.things()
-    resolver.join(
-        things, matching.may_be_misdated(things), things.dated | things.placed, matching.cost_of_misdating
-    )
-    return _sides_apart(Groups.led_by(resolver.label), mentions.side)
+ROUNDS = {
+    "same_name": (pairs_of_one_name, 0.7),
+    "related_name": (pairs_of_related_names, 0.6),
+    "related_group": (pairs_of_related_names, 0.45),
+}
+"""Each round's task, its candidates, and the probability that a join needs. Later rounds compare whole groups."""
 
 
-class _Resolver:
-    def __init__(self, episodes: Episodes, kinship: Kinship) -> None:
-        self.episodes, self.kinship = episodes, kinship
-        self.label = np.arange(len(episodes.mentions))
-
-    def things(self) -> Things:
-        return Things(self.episodes, Groups.led_by(self.label), self.kinship)
-
-    def merge(self, one: Array, other: Array) -> None:
-        """Puts each pair of mentions in one group."""
-        count, ends = len(self.label), (self.label[one], self.label[other])
-        edges = coo_array((np.ones(len(one), dtype=bool), ends), (count, count))
-        self.label = connected_components(edges, directed=False)[1][self.label]
-
-    def join(
-        self, things: Things, seekers: Array, targets: Array, cost: Callable[[Things, Pairs], Days]
-    ) -> Array:
-        """Joins each seeker to its best target, and says which mentions sought one in vain."""
-        seeker, target = matching.best_matches(things, seekers, targets, cost)
-        self.merge(things.lead[seeker], things.lead[target])
-        left = seekers.copy()
-        left[seeker] = False
-        return left[things.groups.of]
+def apart(mentions: Mentions) -> Profiles:
+    """Each mention as a group of its own."""
+    each = np.arange(len(mentions))
+    return Profiles(mentions, Groups(each, each))
 
 
-def _sides_apart(groups: Groups, side: Array) -> Groups:
-    """Left and right may have met through a mention that names no side."""
-    sided = side != Side.NONE
-    other = sided & (side != np.append(side, Side.NONE)[groups.first(sided)][groups.of])
-    return Groups.led_by(np.where(other, groups.first(other)[groups.of], groups.first(~other)[groups.of]))
+def corefer(mentions: Mentions, model: Model) -> tuple[Profiles, Array]:
+    """The groups and, for each, the probability that it is after all the same fact as a larger one."""
+    profiles = apart(mentions)
+    for task in ROUNDS:
+        profiles, doubled = join_round(task, profiles, model)
+    return profiles, doubled
+
+
+def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, Array]:
+    find_pairs, threshold = ROUNDS[task]
+    pairs, scorer = find_pairs(profiles), model.scorer(task)
+    probability = scorer.chance(task, scorer(PAIR_FEATURES, pairs, len(pairs))[task])
+    groups = Groups.of_labels(_cluster(pairs, probability, threshold)[profiles.groups.of])
+
+    one, other = groups.of[pairs.earlier], groups.of[pairs.later]
+    doubled = np.zeros(len(groups))
+    smaller = np.where(groups.size[one] < groups.size[other], one, other)
+    np.maximum.at(doubled, smaller, probability * (one != other))
+    return Profiles(profiles.mentions, groups), doubled
+
+
+def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
+    """Each group's cluster. Of a pair, the smaller group seeks the other, and takes its likeliest partner alone."""
+    profiles, (one, other) = pairs.profiles, pairs.groups
+    size = profiles.groups.size
+    seeker, target = np.where(size[one] < size[other], (one, other), (other, one))
+    at = np.flatnonzero(probability >= threshold)
+    at = at[np.lexsort((-probability[at], seeker[at]))]
+    at = at[run_starts(seeker[at])]
+    at = at[np.argsort(-probability[at], kind="stable")]
+
+    began, by = profiles.began[0], profiles.began_by
+    # The scorer has seen the dates of the pair itself, but not those of what either has joined since.
+    agreed = np.maximum(began[seeker], began[target]) <= np.minimum(by[seeker], by[target])
+    parent, side = list(range(len(size))), profiles.side.tolist()
+    earliest, latest = np.where(profiles.brief >= 0.5, began, -np.inf).tolist(), by.tolist()
+
+    def root(group: int) -> int:
+        while parent[group] != group:
+            parent[group] = parent[parent[group]]
+            group = parent[group]
+        return group
+
+    for first, second, must_agree in zip(
+        seeker[at].tolist(), target[at].tolist(), agreed[at].tolist(), strict=True
+    ):
+        first, second = root(first), root(second)
+        start = max(earliest[first], earliest[second]), min(latest[first], latest[second])
+        if (must_agree and start[0] > start[1]) or (
+            side[first] and side[second] and side[first] != side[second]
+        ):
+            continue
+        parent[first], side[second] = second, side[first] or side[second]
+        earliest[second], latest[second] = start
+    return np.array([root(group) for group in range(len(size))], dtype=np.int64)

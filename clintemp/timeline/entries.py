@@ -1,117 +1,124 @@
-"""One set of bounds for a group of mentions."""
+"""Which groups of mentions become entries, how sure each is, and which are key."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from clintemp.annotate.facts.bounds import ACUTE_DAYS
-from clintemp.core.arrays import Array, Days
-from clintemp.core.labels import Course, DateBasis
-from clintemp.timeline.kinship import Kinship
-from clintemp.timeline.rows import Mentions
+from clintemp.core.arrays import Array
+from clintemp.core.hashing import join
+from clintemp.core.labels import DocTimeRel
+from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, bucket
+from clintemp.models.model import Model
+from clintemp.timeline.dates import Dates
+from clintemp.timeline.groups import Groups
+from clintemp.timeline.profiles import Profiles, grade
 
-_WEEK = 6
-"""From its first day to its last."""
-_COUNTED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION)
-
-
-@dataclass(frozen=True)
-class Groups:
-    """Reduces an array with one entry a mention to one with an entry a group."""
-
-    of: Array
-    count: int
-
-    @classmethod
-    def led_by(cls, label: Array) -> "Groups":
-        """Mentions with the same label, which is under their number. Groups go by their first mentions."""
-        first = cls(label, len(label)).first()[label]
-        leads = first == np.arange(len(label))
-        return cls((np.cumsum(leads) - 1)[first], int(leads.sum()))
-
-    def of_those(self, kept: Array) -> "Groups":
-        """The groups of the kept mentions, in the same order."""
-        left = self.any(kept)
-        return Groups((np.cumsum(left) - 1)[self.of[kept]], int(left.sum()))
-
-    def least(self, values: Array, where: Array | bool = True) -> Days:
-        found = np.full(self.count, np.inf)
-        np.minimum.at(found, self.of, np.where(where, values, np.inf))
-        return found
-
-    def most(self, values: Array, where: Array | bool = True) -> Days:
-        return -self.least(-values.astype(np.float64), where)
-
-    def any(self, where: Array) -> Array:
-        return np.bincount(self.of[where], minlength=self.count) > 0
-
-    def first(self, where: Array | bool = True) -> Array:
-        """len(self.of) where there is none."""
-        return np.minimum(self.least(np.arange(len(self.of)), where), len(self.of)).astype(np.int64)
+ENTRY_TASKS = ("entry_fact", "entry_real", "entry_right", "entry_key")
+"""It is a fact's main entry; it is neither junk nor a double; its bounds are true as well; its fact is key."""
+NEEDED = {"entry_fact": 0.3, "entry_real": 0.55}
+_NAMES_ENTRY = 0.5
+"""A mention this likely to be of a fact lets a query for its concept find the entry."""
 
 
-@dataclass(frozen=True, repr=False)
-class Entries:
-    """Unbounded days are infinite."""
+class Draft(NamedTuple):
+    """The groups that may become entries."""
 
-    start_earliest: Days
-    start_latest: Days
-    end_earliest: Days
-    end_latest: Days
-    basis: Array
-    conflict: Array
+    profiles: Profiles
+    doubled: Array
+    """The probability that each is the same fact as a larger group."""
+    dates: Dates
 
 
-def combine(mentions: Mentions, groups: Groups) -> Entries:
-    """The bounds that all the mentions allow or, where they disagree, bounds that cover them."""
-    earliest, latest, of = mentions.start_earliest, mentions.start_latest, groups.of
-    # What two notes had already recorded did not begin after them: such a date is a later sighting's.
-    second_note = groups.least(mentions.note_date, mentions.note != mentions.note[groups.first()][of])
-    outvoted = mentions.has_onset & (earliest > second_note[of])
-    onset = mentions.has_onset & ~outvoted
-    vague = latest - earliest > _WEEK
-    seen = groups.least(latest)
-    first_seen = latest == seen[of]
-    # "Three years ago" is rounded, so it gives way to what another note dates earlier.
-    rounded = onset & vague & np.isin(mentions.basis, _COUNTED) & ~first_seen & np.isfinite(latest)
-    earliest = earliest - np.where(rounded, latest - earliest, 0) // 2
-    # A start that is only implied comes from the first sighting: later notes see the thing go on.
-    implied = (earliest <= seen[of]) & (first_seen | (latest - earliest > ACUTE_DAYS))
-    lower = groups.most(earliest, onset | (implied & ~groups.any(onset & ~vague)[of]))
-    conflict = lower > seen
-    covering = np.minimum(groups.least(earliest, onset), groups.most(earliest, first_seen))
-    lower = np.where(conflict, covering, lower)
-    upper = np.where(conflict, groups.most(latest, onset | first_seen), seen)
-
-    lasted = np.maximum(groups.most(mentions.end_earliest), lower)
-    overtaken = mentions.end_latest < np.maximum(lasted, upper)[of]
-    ended = groups.least(mentions.end_latest, ~overtaken)
-
-    shaping = (earliest == lower[of]) & (np.isfinite(earliest) | first_seen)
-    basis = np.minimum(groups.least(mentions.basis, shaping), DateBasis.NONE).astype(np.int64)
-    stopped = overtaken & (mentions.course == Course.CHRONIC) & (mentions.end_earliest == mentions.end_latest)
-    return Entries(lower, upper, lasted, ended, basis, conflict | groups.any(stopped | outvoted))
+class Judged(NamedTuple):
+    is_kept: Array
+    confidence: Array
+    is_key: Array
 
 
-def most_specific(mentions: Mentions, groups: Groups, kinship: Kinship) -> Array:
-    """The mention that names each group: a listed concept before a phrase, and then the narrowest."""
-    rank = np.where(mentions.is_listed, 1 + kinship.depth[mentions.concept], 0)
-    rank = np.where(mentions.is_filler, -1, rank)
-    return groups.first(rank == groups.most(rank)[groups.of])
+def _log_odds(probability: Array) -> Array:
+    return np.log((probability + 0.01) / (1.01 - probability)) / 2
 
 
-def found_under(mentions: Mentions, groups: Groups, named: Array, concepts: list[str]) -> pa.Array:
-    """Each entry's broader concepts, and then its other mentions' listed ones, so that a join hides none."""
-    own = mentions.concept[named]
-    others = mentions.is_listed & (mentions.concept != own[groups.of])
-    pairs = (groups.of << 32 | mentions.concept)[others]
-    chains: dict[int, str] = {}
-    for pair in pairs[np.sort(np.unique(pairs, return_index=True)[1])].tolist():
-        group = pair >> 32
-        chains[group] = f"{chains.get(group) or concepts[own[group]]}|{concepts[pair & 0xFFFFFFFF]}"
+def _entry(draft: Draft, window: int) -> Iterator[AnyBlock]:
+    profiles, doubled, dates = draft
+    mentions, groups, claims = profiles.mentions, profiles.groups, profiles.mentions.claims
+    named, kind, sort = profiles.named_by, profiles.fact_kind, profiles.sort
+    real = claims.fact / np.maximum(1 - claims.minor, claims.fact)
+    probabilities = [
+        *(
+            profiles.fact,
+            groups.mean(claims.fact),
+            groups.most(real),
+            groups.mean(real),
+            groups.mean(claims.minor),
+        ),
+        *(groups.most(claims.key), groups.mean(claims.key), doubled, *dates.probability),
+        *(groups.mean(mentions.fact_nearby), groups.most(mentions.fact_elsewhere)),
+    ]
+    counts = [groups.sum(claims.fact), profiles.note_count, groups.sum(claims.key)]
+    yield DenseBlock(
+        "entry", np.column_stack([*map(_log_odds, probabilities), *map(np.log1p, counts)]).astype(np.float32)
+    )
+
+    patients = Groups.of_labels(mentions.patient)
+    chart_notes = bucket(patients.count_runs(mentions.note))[patients.of[named]] // 2
+    namesakes = Groups.of_labels(mentions.patient[named] << 32 | profiles.concept)
+    is_outnumbered = namesakes.best(groups.size)[namesakes.of] != np.arange(len(groups))
+    sure, size, listed = grade(profiles.fact), bucket(groups.size), mentions.is_listed[named]
+    is_bounded = np.isfinite(dates.bounds)
+    is_planned = groups.mean(mentions.doc_time_rel == DocTimeRel.AFTER) == 1
+    yield Block(
+        [
+            ("sure+sort", join(sure, sort)),
+            ("sure+size", join(sure, size // 2, listed)),
+            ("size+sort", join(size, sort)),
+            ("notes+chart", join(np.minimum(profiles.note_count, 4), chart_notes, kind)),
+            ("unlisted+chart", join(listed, np.minimum(groups.size, 3), chart_notes, kind)),
+            ("doubled", join(grade(np.sqrt(doubled), 8), kind)),
+            ("outnumbered", join(is_outnumbered, sort, is_bounded[0])),
+            ("outnumbered+size", join(is_outnumbered, size // 2, kind)),
+            ("bounded", join(is_bounded[0], is_bounded[3], kind)),
+            ("basis", join(dates.basis, is_bounded[0], kind)),
+            ("conflict", dates.conflict),
+            ("affirmed", join(grade(groups.mean(mentions.is_affirmed), 3), is_planned, kind)),
+            ("section", join(mentions.section[named], kind)),
+            ("concept", profiles.concept),
+            ("head", mentions.names["head"][mentions.name[named]]),
+        ]
+    )
+
+
+ENTRY_FEATURES = Features[Draft]({"entry": _entry})
+
+
+def judge_entries(draft: Draft, model: Model) -> Judged:
+    scorer, profiles = model.scorer(*ENTRY_TASKS), draft.profiles
+    scores = scorer(ENTRY_FEATURES, draft, len(profiles.groups))
+    chance = {task: scorer.chance(task, scores[task]) for task in ENTRY_TASKS}
+    is_kept = np.all([chance[task] >= needed for task, needed in NEEDED.items()], axis=0)
+    mentions = profiles.mentions
+    is_kept |= profiles.groups.sum(mentions.is_sites & mentions.is_affirmed) > 0
+    return Judged(is_kept, chance["entry_right"], chance["entry_key"] >= 0.5)
+
+
+def found_under(profiles: Profiles) -> pa.Array:
+    """Each group's broader concepts, and then its other mentions' listed ones, so that a join hides none."""
+    mentions, groups = profiles.mentions, profiles.groups
+    own, chains = mentions.name[profiles.named_by], mentions.names.chains
+    others = np.flatnonzero(
+        mentions.is_listed & (mentions.claims.fact >= _NAMES_ENTRY) & (mentions.name != own[groups.of])
+    )
+    joined: dict[int, str] = {}
+    for group, name in dict.fromkeys(
+        zip(groups.of[others].tolist(), mentions.name[others].tolist(), strict=True)
+    ):
+        joined[group] = f"{joined.get(group) or chains[own[group]]}|{chains[name]}"
     which = own.copy()
-    which[list(chains)] = len(concepts) + np.arange(len(chains))
-    spelt = [concept.partition("|")[2] for concept in concepts]
-    spelt += ["|".join([*filter(None, dict.fromkeys(chain.split("|")))][1:]) for chain in chains.values()]
-    return pa.array([chain or None for chain in spelt], pa.string()).take(which)
+    which[list(joined)] = len(chains) + np.arange(len(joined))
+    broader = [chain.partition("|")[2] for chain in chains]
+    for chain in joined.values():
+        _, *rest = dict.fromkeys(chain.split("|"))
+        broader.append("|".join(filter(None, rest)))
+    return pa.array([chain or None for chain in broader], pa.string()).take(which)

@@ -1,21 +1,21 @@
-"""The partial order: stated pairs, made to agree with the dates and with each other."""
+"""The partial order: stated pairs, made to agree with the dates and with each other, and one sequence to show."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from clintemp.core.arrays import Array
-from clintemp.core.labels import DateBasis
-from clintemp.timeline.entries import Entries
+from clintemp.core.arrays import Array, Days, run_starts
 
 
 @dataclass(frozen=True, repr=False)
 class Order:
-    entries: Entries
-    """With their bounds propagated."""
+    start: Array
+    """The earliest and the latest start of each entry, propagated along the stated pairs."""
+    conflict: Array
+    """A stated pair of the entry's goes against the dates or against other pairs."""
     before: Array
     after: Array
     """The stated pairs that those bounds don't give."""
@@ -23,15 +23,14 @@ class Order:
     """The entries, each after all that are known to precede it."""
 
 
-def put_in_order(entries: Entries, before: Array, after: Array) -> Order:
-    """`before` and `after` pair the entries that are said to start in that order."""
-    count = len(entries.basis)
+def put_in_order(start: Array, before: Array, after: Array, note: Array, is_history: Array) -> Order:
+    """Entries come in the order of their first mentions, whose `note` is given.
+
+    `before` and `after` pair the entries that are said to start in that order.
+    """
+    count = len(note)
     before, after = np.divmod(np.unique((before * count + after)[before != after]), max(count, 1))
-    earliest, latest, conflict = (
-        entries.start_earliest.copy(),
-        entries.start_latest.copy(),
-        entries.conflict.copy(),
-    )
+    earliest, latest = start = start.copy()
 
     kept = earliest[before] <= latest[after]
     graph = coo_array((np.ones(kept.sum(), dtype=bool), (before[kept], after[kept])), (count, count))
@@ -50,20 +49,26 @@ def put_in_order(entries: Entries, before: Array, after: Array) -> Order:
     for edge, one, other in reversed(steps):
         if kept[edge]:
             latest[one] = min(latest[one], latest[other])
+    conflict = np.zeros(count, dtype=bool)
     conflict[before[~kept]] = conflict[after[~kept]] = True
 
-    moved = (earliest != entries.start_earliest) | (latest != entries.start_latest)
-    lasted = np.maximum(entries.end_earliest, earliest)
-    propagated = replace(
-        entries,
-        start_earliest=earliest,
-        start_latest=latest,
-        end_earliest=lasted,
-        basis=np.where(moved, np.minimum(entries.basis, DateBasis.LINK), entries.basis),
-        conflict=conflict,
-    )
+    story = np.lexsort((~is_history, note))
+    rank = np.argsort(np.lexsort((np.argsort(story), _likely_days(start, story, note))))
+    for edge, one, other in steps:
+        if kept[edge]:
+            rank[other] = max(rank[one], rank[other])
     kept &= latest[before] >= earliest[after]
-    return Order(propagated, before[kept], after[kept], np.lexsort((depth, earliest, latest)))
+    return Order(start, conflict, before[kept], after[kept], np.lexsort((depth, rank)))
+
+
+def _likely_days(start: Array, story: Array, note: Array) -> Days:
+    """A day within each entry's bounds: the latest that is not after anything that its note tells later."""
+    days, latest = np.unique(start[1, story], return_inverse=True)
+    # Each note's ranks lie above those of the notes before it, so that one running minimum serves them all.
+    offset = np.cumsum(run_starts(note[story])) * len(days)
+    likely = np.empty(len(story))
+    likely[story] = days[np.minimum.accumulate((latest + offset)[::-1])[::-1] - offset]
+    return np.maximum(likely, start[0])
 
 
 def _depths(count: int, before: Array, after: Array) -> Array:

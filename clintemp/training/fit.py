@@ -88,8 +88,8 @@ def fit_logistic(examples: Examples, recipe: Recipe) -> OneVsRestClassifier:
         C=1 / (recipe.l1 or recipe.l2),
         l1_ratio=1.0 if recipe.l1 else 0.0,
         solver="liblinear",
-        dual=not recipe.l1,
-        tol=0.01 if recipe.l1 else 0.1,
+        dual=not (recipe.l1 or recipe.exact),
+        tol=1e-4 if recipe.exact else 0.01 if recipe.l1 else 0.1,
         max_iter=recipe.iterations,
         random_state=0,
     )

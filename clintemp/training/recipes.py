@@ -12,6 +12,8 @@ class Recipe:
     l1: float = 0.0
     l2: float = 0.0
     """A logistic regression takes one penalty or the other; a CRF may take both."""
+    exact: bool = False
+    """Solve a logistic regression to the end, as real-valued features need. It takes longer."""
     iterations: int = 100
     min_count: int = 2
     smallest: float = 0.01
@@ -27,6 +29,7 @@ _PLACEMENT = (
     *("context", "pairs", "tense", "section", "nearest_time", "admission_distance", "note", "attributes"),
     *("time_cues", "sentences", "neighbours"),
 )
+_FACT = (*_PLACEMENT, "cues", "layout", "vectors", "concept", "assertion", "phases", "other_mentions")
 _LINK = ("base", "pairs", "context", "section")
 
 RECIPES = {
@@ -47,6 +50,12 @@ RECIPES = {
     "event_link": Recipe(_LINK, l2=2.0, min_count=3, smallest=0.03),
     "doc_time_rel": Recipe(_PLACEMENT, l2=8.0, min_count=3, smallest=0.02),
     "time_bin": Recipe(_PLACEMENT, chain=True, l2=8.0, min_count=3, smallest=0.02),
+    "fact_span": Recipe(_SPAN, l2=4.0, min_count=4, smallest=0.05),
+    "mentions": Recipe(_FACT, l2=10.0, min_count=3, smallest=0.02),
+    "anchors": Recipe(("position", "wording", "setting"), l2=6.0, min_count=3, smallest=0.02),
+    "coreference": Recipe(("names", "dates", "text"), l2=5.0, min_count=3),
+    "bounds": Recipe(("weighing",), l2=6.0, exact=True, min_count=3),
+    "entries": Recipe(("entry",), l2=8.0, exact=True, min_count=3),
 }
 """For DocTimeRel and time-bins this is the first pass, which is always logistic; `chain` is the second's."""
 

@@ -64,7 +64,7 @@ def _mentions(gold: Gold, model: Model) -> tuple[Events, Times]:
     """The labelled spans with the model's own attributes, which are what later tasks will meet."""
     events = gold.events()
     attributes.classify_events(gold.batch, model, events)
-    return events, read_times(gold.batch, model, gold.time_offsets, day_first=False)
+    return events, read_times(gold.batch, model, gold.time_offsets)
 
 
 def _link_rows(task: str, gold: Gold, model: Model) -> Rows:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from clintemp.annotate.context.mentions import MENTION_FEATURES
+from clintemp.annotate.facts.features import FACT_FEATURES
 from clintemp.annotate.links.features import LINK_FEATURES
 from clintemp.annotate.links.find import CANDIDATES
 from clintemp.annotate.placement.features import PLACEMENT_FEATURES
@@ -18,6 +19,8 @@ GROUPS: dict[str, Collection[str]] = {
     **dict.fromkeys(("time_span", "event_span"), SPAN_FEATURES.groups),
     **dict.fromkeys(CANDIDATES, LINK_FEATURES.groups),
     **dict.fromkeys(("doc_time_rel", "time_bin"), PLACEMENT_FEATURES.groups),
+    "fact_span": SPAN_FEATURES.groups,
+    "mentions": FACT_FEATURES.groups,
 }
 """The feature groups that each task can take."""
 ALL_GROUPS = sorted(set().union(*GROUPS.values()))
@@ -32,7 +35,7 @@ def vary(on: Collection[str] = (), off: Collection[str] = (), window: int | None
         raise InputError("Every task needs the base group: leave it on.")
     if window is not None and not 1 <= window <= PAD:
         raise InputError(f"The window must be from 1 to {PAD} words.")
-    recipes = {}
+    recipes = dict(RECIPES)
     for task, groups in GROUPS.items():
         recipe = RECIPES[task]
         wanted = dict.fromkeys([*recipe.groups, *(group for group in on if group in groups)])

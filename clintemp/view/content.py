@@ -1,10 +1,9 @@
 """What the page shows, as plain data for its script. Rows refer to each other by their place in a list."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import date
 from typing import Any
 
-from clintemp.annotate.facts.drugs import is_drug
 from clintemp.core.wording import Row, describe_bounds, describe_end, describe_status, name_of
 from clintemp.store.timeline import Timeline
 from clintemp.view.summary import stays_of, summarise
@@ -43,8 +42,6 @@ def content_of(timeline: Timeline) -> dict[str, Any]:
 
     entries = timeline.entries.to_pylist()
     entry_at = {entry["entry_id"]: at for at, entry in enumerate(entries)}
-    drugs = is_drug(timeline.entries["concept"].combine_chunks())
-    examined = _examined(events)
     return {
         "patient": timeline.patient_id,
         "summary": summarise(timeline),
@@ -66,10 +63,7 @@ def content_of(timeline: Timeline) -> dict[str, Any]:
             (span_at[link["source_id"]], link["relation"], span_at[link["target_id"]])
             for link in timeline.links.to_pylist()
         ],
-        "entries": [
-            _entry(entry, _lane(entry, drug, examined), mentions[entry["entry_id"]])
-            for entry, drug in zip(entries, drugs, strict=True)
-        ],
+        "entries": [_entry(entry, mentions[entry["entry_id"]]) for entry in entries],
         "asides": [_aside(events[found[0]], found) for found in asides.values()],
         "precedence": [
             (entry_at[row["before_id"]], entry_at[row["after_id"]]) for row in timeline.precedence.to_pylist()
@@ -92,28 +86,17 @@ def _time(time: Row) -> dict[str, Any]:
     return {"isTime": True, "text": time["text"], "at": (time["start_char"], time["end_char"]), "days": days}
 
 
-def _examined(events: list[Row]) -> set[str]:
-    """The concepts that this patient's notes mostly mention in the examination or the vital signs."""
-    lead: Counter[str] = Counter()
-    for event in events:
-        lead[event["concept"]] += 1 if event["section"] in ("exam", "vitals") else -1
-    return set(+lead)
-
-
-def _lane(entry: Row, drug: bool, examined: set[str]) -> str:
+def _lane(entry: Row) -> str:
     if entry["kind"] == "treatment":
-        return "drug" if drug else "procedure"
-    concept, broader = entry["concept"], entry["broader"]
-    listed_as_routine = _ROUTINE & {concept, *(broader or "").split("|")}
-    # A test that the vocabulary lacks is nearly always a finding of the examination: "S1", "strength".
-    routine = listed_as_routine or entry["course"] == "unknown" or (not broader and concept in examined)
-    return "measurement" if entry["kind"] == "test" and routine else entry["kind"]
+        return "drug" if entry["fact_kind"] == "drug" else "procedure"
+    is_routine = _ROUTINE & {entry["concept"], *(entry["broader"] or "").split("|")}
+    return "measurement" if entry["kind"] == "test" and is_routine else entry["kind"]
 
 
-def _entry(entry: Row, lane: str, mentions: list[int]) -> dict[str, Any]:
+def _entry(entry: Row, mentions: list[int]) -> dict[str, Any]:
     return {
         "name": name_of(entry),
-        "lane": lane,
+        "lane": _lane(entry),
         "course": entry["course"],
         "broader": (entry["broader"] or "").replace("|", ", "),
         "code": " ".join(filter(None, (entry["code_system"], entry["code"]))),

@@ -1,12 +1,15 @@
-"""Score a model on labelled notes."""
+"""Score a model on labelled notes and charts."""
 
 import argparse
 import json
-from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import clintemp
 from clintemp import InputError
 from pipelines.commands.options import add_annotator_options, existing_path
+
+if TYPE_CHECKING:
+    from clintemp.training.formats import Labels
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,36 +23,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    from clintemp.evaluation.histories import score_histories
-    from clintemp.evaluation.report import evaluate, format_phases
-    from clintemp.training.coverage import count_words
-    from clintemp.training.formats import read_corpora
+    from clintemp.evaluation.charts import score_charts
+    from clintemp.evaluation.report import evaluate, format_charts, format_phases
+    from clintemp.training.coverage import count_chart_words, count_words
 
-    notes = read_corpora(args.paths)
-    for field in ("split", "corpus"):
-        if wanted := getattr(args, field):
-            known = ", ".join(sorted({getattr(note, field) for note in notes} - {""})) or "none"
-            notes = [note for note in notes if getattr(note, field) == wanted]
-            if not notes:
-                raise InputError(f"No note has the {field} {wanted}. These notes name: {known}.")
+    notes, charts = _read(args)
     annotator = clintemp.load(
         args.model, vocabulary=args.vocabulary, headings=args.headings, day_first=args.day_first
     )
-    phases = evaluate(annotator, notes)
-    truth_files = sorted({file for path in args.paths for file in path.rglob("p[0-9]*.json")})
-    histories = score_histories(annotator, notes, truth_files) if truth_files else None
-    size = {"notes": len(notes), "words": count_words(notes)}
-    if args.json:
-        figures: dict[str, object] = {
-            phase: {
+    figures: dict[str, object] = {}
+    texts = []
+    if notes:
+        phases, words = evaluate(annotator, notes), count_words(notes)
+        figures |= {"notes": len(notes), "words": words}
+        for phase, scores in phases.items():
+            figures[phase] = {
                 table: {name: row._asdict() for name, row in rows.items()} for table, rows in scores.items()
             }
-            for phase, scores in phases.items()
+        texts.append(f"Notes: {len(notes):,}. Words: {words:,}.\n\n{format_phases(phases)}")
+    if charts:
+        shares, words = score_charts(annotator, charts), count_chart_words(charts)
+        measured = {
+            name: {"value": share.value, "count": share.part, "of": share.whole}
+            for name, share in shares.items()
         }
-        if histories and histories.patients:
-            figures["histories"] = {"coreference_f1": histories.coreference_f1, **asdict(histories)}
-        print(json.dumps(size | figures, indent=1))
-    else:
-        print(f"Notes: {size['notes']:,}. Words: {size['words']:,}.\n\n{format_phases(phases)}")
-        if histories and histories.patients:
-            print(f"\n## {histories}")
+        figures["charts"] = {"charts": len(charts), "words": words, **measured}
+        texts.append(f"Charts: {len(charts):,}. Words: {words:,}.\n\n{format_charts(shares)}")
+    print(json.dumps(figures, indent=1) if args.json else "\n\n".join(texts))
+
+
+def _read(args: argparse.Namespace) -> "Labels":
+    from clintemp.training.formats import read_labels
+
+    labels = read_labels(args.paths)
+    for field in ("split", "corpus"):
+        if wanted := getattr(args, field):
+            known = {getattr(one, field) for part in labels for one in part}
+            if wanted not in known:
+                named = ", ".join(sorted(known - {""})) or "none"
+                raise InputError(f"No note has the {field} {wanted}. These notes name: {named}.")
+            labels = labels.having(field, {wanted})
+    return labels

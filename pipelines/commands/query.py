@@ -35,6 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--as-of", type=iso_date, metavar="DATE", help="use only the notes up to this day")
     parser.add_argument("--hedged", action="store_true", help='count "probable stroke" as possible')
     parser.add_argument("--vocabulary", metavar="PATH", help="the run's own, to ask by a site's synonyms")
+    parser.add_argument(
+        "--model", metavar="DIR", help="the run's own, for --as-of if it was trained on charts"
+    )
     parser.add_argument("--output", metavar="FILE", help="write every patient to a .csv or .parquet file")
     parser.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
 
@@ -53,7 +56,7 @@ def main(args: argparse.Namespace) -> None:
     given = args.index_file is not None
     args.index_dates = read_index_dates(args.index_file, args.day_first, args.month_first) if given else None
     options = {field.name: getattr(args, field.name) for field in fields(Criterion)}
-    answer = run.query(*options.pop("concepts"), vocabulary=args.vocabulary, **options)
+    answer = run.query(*options.pop("concepts"), vocabulary=args.vocabulary, model=args.model, **options)
     if args.output:
         write_answer(answer, Path(args.output))
     else:

@@ -1,4 +1,4 @@
-"""Train a model on labelled notes."""
+"""Train a model on labelled notes and charts."""
 
 import argparse
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 from clintemp import InputError
 from pipelines.commands.options import existing_path
 
-_FEW_WORDS = 10_000
+_FEW_WORDS, _FEW_CHART_WORDS = 10_000, 100_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,18 +36,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     from clintemp.models.model import Model
-    from clintemp.training.coverage import count_words, train_what_is_taught, unseen_labels
-    from clintemp.training.formats import read_corpora
+    from clintemp.training.coverage import count_chart_words, count_words, train_what_is_taught, unseen_labels
+    from clintemp.training.formats import read_labels
     from clintemp.training.formats.umls import with_umls
-    from clintemp.training.variations import GROUPS, vary
+    from clintemp.training.train import TASKS
+    from clintemp.training.variations import vary
 
     if "patient_frequency" in args.with_groups:
         raise InputError("patient_frequency makes one note's rows depend on others: leave it to experiments.")
     recipes = vary(args.with_groups + ["umls"] * bool(args.umls), args.without_groups, args.window)
     base = Model.load(args.base)
     left_out = ("test", "dev") if args.split else ("test",)
-    notes = [note for note in read_corpora(args.paths) if note.split not in left_out]
-    if not notes:
+    labels = read_labels(args.paths).having("split", {"", "train", "dev"}.difference(left_out))
+    notes, charts = labels
+    if not (notes or charts):
         raise InputError(f"Every note has split={' or '.join(left_out)}: give some notes to train on.")
     _claim(args.output)
     if args.umls:
@@ -56,21 +58,24 @@ def main(args: argparse.Namespace) -> None:
         raise InputError("The umls group needs semantic types: give --umls DIR.")
 
     words = count_words(notes)
-    print(f"Notes: {len(notes):,}. Words: {words:,}.", flush=True)
+    if notes:
+        print(f"Notes: {len(notes):,}. Words: {words:,}.", flush=True)
+    if charts:
+        print(f"Charts: {len(charts):,}. Words: {count_chart_words(charts):,}.", flush=True)
     model, trained = train_what_is_taught(
-        notes, base, recipes, lambda task: print(f"Training {task}", file=sys.stderr)
+        labels, base, recipes, lambda task: print(f"Training {task}", file=sys.stderr)
     )
     try:
         model.save(args.output)
     except OSError as error:
         raise InputError(f"Can't write {args.output}: {error.strerror}.") from None
     print(f"Trained: {', '.join(trained)}.")
-    if kept := [task for task in GROUPS if task not in trained]:
+    if kept := [task for task in TASKS if task not in trained]:
         print(f"Kept from {args.base or 'the shipped model'}, for want of labels: {', '.join(kept)}.")
     for task in trained:
         if unseen := unseen_labels(notes, task):
             print(f"The notes have no {task} {' or '.join(unseen)}, so the model has not learned that.")
-    if words < _FEW_WORDS:
+    if (notes and words < _FEW_WORDS) or (charts and count_chart_words(charts) < _FEW_CHART_WORDS):
         print("So few words seldom beat the shipped model: compare the two with `clintemp evaluate`.")
     print(f"Wrote {args.output}.")
 

@@ -28,7 +28,7 @@ def name(annotator):
             heads, heads, np.ones(len(marks)), kinds, event_type=np.full(len(marks), EventType.NA)
         )
         scores = score_spans(batch, annotator.model)
-        times = find_times(batch, annotator.model, scores, False)
+        times = find_times(batch, annotator.model, scores)
         terms = find_terms(batch, vocabulary, scores.event_probability)
         columns = name_events(batch, events, times, terms, vocabulary).columns
         return pa.table(columns | {"kind": pa.array(Kind.names()).take(events.kind)}).to_pylist()

@@ -10,7 +10,7 @@ from clintemp.core.arrays import Array, shift
 from clintemp.core.labels import EventType, Experiencer, Kind, Modality, Polarity, Section, Tag, TimeClass
 
 _DENIALS = "no without w/o denies denied neither"
-_DENIALS_AFTER = "not ruled absent none denied no never negative neg 0/10"
+_DENIALS_AFTER = "not ruled absent none denied no never negative neg"
 _COPULAS = "is was are were has have been : -"
 _SEEKING = "screen screens screened screening tested testing test tests vaccinated vaccine prophylaxis"
 _GUARDS = "screen screening prophylaxis ppx prevention risk vaccine vaccination"
@@ -43,7 +43,7 @@ def denied_before(batch: Batch, events: Events) -> Array:
 
 
 def denied_after(batch: Batch, events: Events) -> Array:
-    """ "Tumor not identified.", "Fever: no", "Pain 0/10"."""
+    """ "Tumor not identified.", "Fever: no"."""
     tokens, at = batch.tokens, events.last
     cue = batch.cues.after("negation", at)
     others = np.cumsum(~tokens.among(_COPULAS))

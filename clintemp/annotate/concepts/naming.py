@@ -13,7 +13,7 @@ from clintemp.annotate.concepts.meaning import Meanings
 from clintemp.annotate.concepts.phrases import Essence, find_phrases
 from clintemp.annotate.mentions import Events, Spans, Times
 from clintemp.annotate.spans.find import EVENT_THRESHOLD
-from clintemp.core.arrays import Array, run_starts
+from clintemp.core.arrays import Array, run_starts, take
 from clintemp.core.labels import Course, Tag
 from clintemp.text.words import Shape
 from clintemp.vocabulary.index import NO_CONCEPT
@@ -40,6 +40,7 @@ class Names:
 
     phrase: Spans
     course: Array
+    is_drug: Array
     columns: dict[str, pa.Array]
     """`text`, `concept`, `code_system`, `code`, `broader` and `course`, as in the events table."""
 
@@ -82,4 +83,7 @@ def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabu
     columns["concept"] = pc.coalesce(columns["concept"], unlisted)
     columns["text"] = pa.array(batch.tokens.text(phrases.first, phrases.last), pa.string())
     columns["course"] = pa.array(Course.names()).take(course)
-    return Names(Spans(phrases.first, phrases.last), course, columns)
+    is_drug = take(
+        vocabulary.is_drug, np.where(meanings.concept < vocabulary.listed_count, meanings.concept, -1)
+    )
+    return Names(Spans(phrases.first, phrases.last), course, is_drug, columns)

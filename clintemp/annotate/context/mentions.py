@@ -10,6 +10,7 @@ from clintemp.annotate.context import parse
 from clintemp.annotate.context.clauses import clauses_of
 from clintemp.annotate.context.cues import Nearest
 from clintemp.annotate.context.notes import note_class
+from clintemp.annotate.layout.features import layout_features
 from clintemp.annotate.mentions import Spans
 from clintemp.annotate.spans.features import SEMANTIC_FIELDS
 from clintemp.core.arrays import Array
@@ -217,6 +218,11 @@ def _section(source: InBatch, window: int) -> Iterator[AnyBlock]:
     )
 
 
+@_shared
+def _layout(source: InBatch, window: int) -> Iterator[AnyBlock]:
+    return layout_features(*source)
+
+
 def _whole_span(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
     tokens, form = batch.tokens, batch.of_tokens("form")
@@ -245,6 +251,7 @@ MENTION_FEATURES = Features[InBatch](
         "tense": _tense,
         "cues": _cues,
         "section": _section,
+        "layout": _layout,
         "dependencies": lambda source, _: [parse.dependencies(source.batch, source.spans.last)],
         "roles": lambda source, _: [parse.roles(source.batch, source.spans.last)],
     }

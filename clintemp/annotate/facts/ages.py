@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clintemp.core.arrays import Array, shift
+from clintemp.core.arrays import Array, Days, shift
 from clintemp.core.hashing import code
 from clintemp.text.tokens import Gap, Tokens
 from clintemp.text.words import Shape
@@ -56,3 +56,14 @@ def find_ages(tokens: Tokens, phrase_ends: Array) -> tuple[Array, Array, Array]:
         found.append((stage, np.full(len(stage), 12 * years[0]), np.full(len(stage), 12 * years[1])))
     token, least, under = map(np.concatenate, zip(*found, strict=True))
     return token, least, under
+
+
+def at_age(birth: Days, youngest: Array, oldest: Array) -> Array:
+    """A row an age in months: the day of reaching the one, and the day before reaching the other."""
+    known = ~np.isnan(birth)
+    born = np.where(known, birth, 0).astype(np.int64).astype("datetime64[D]")
+    month = born.astype("datetime64[M]")
+    first, following = (
+        np.where(known, (month + age + (born - month)).astype(np.int64), np.nan) for age in (youngest, oldest)
+    )
+    return np.column_stack([first, following - 1])

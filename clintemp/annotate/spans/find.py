@@ -16,13 +16,12 @@ from clintemp.core.labels import Direction, TimeClass
 from clintemp.models.chains import Chains
 from clintemp.models.model import Model
 from clintemp.models.scorer import widen
-from clintemp.text.words import Shape
 
 OUTSIDE, BEGIN, INSIDE = range(3)
 EVENT_THRESHOLD = 0.47
 """Under a half, as the best F1 is: chosen on the dev notes."""
+_FACT_THRESHOLD = 0.3
 _SURE_OF_DIRECTION = 0.7
-_SURE_OF_EVENT = 0.9
 
 
 class SpanScores(NamedTuple):
@@ -32,6 +31,8 @@ class SpanScores(NamedTuple):
     """OUTSIDE, BEGIN or INSIDE."""
     event: Array
     """The probability of each of those."""
+    fact: Array
+    """The probability that it heads a mention of a fact, as charts mark them."""
 
     @property
     def event_probability(self) -> Array:
@@ -39,13 +40,14 @@ class SpanScores(NamedTuple):
 
 
 def score_spans(batch: Batch, model: Model) -> SpanScores:
-    scores = model.scorer("time_span", "event_span")(SPAN_FEATURES, batch, len(batch.tokens))
+    scorer = model.scorer("time_span", "event_span", "fact_span")
+    scores = scorer(SPAN_FEATURES, batch, len(batch.tokens))
     chains, time, event = Chains(batch.starts), model.tasks["time_span"], model.tasks["event_span"]
     path = time.labels[chains.best_path(scores["time_span"], time.transitions)]
     marginals = widen(chains.marginals(scores["event_span"], event.transitions), event.labels, 3)
     path[batch.tokens.is_pad] = OUTSIDE
     marginals[batch.tokens.is_pad] = (1, 0, 0)
-    return SpanScores(path, marginals)
+    return SpanScores(path, marginals, scorer.chance("fact_span", scores["fact_span"]) * ~batch.tokens.is_pad)
 
 
 def _to_spans(batch: Batch, tags: Array) -> Spans:
@@ -54,15 +56,13 @@ def _to_spans(batch: Batch, tags: Array) -> Spans:
     return Spans(np.flatnonzero(inside & ~carries_on), np.flatnonzero(inside & ~shift(carries_on, 1)))
 
 
-def find_times(batch: Batch, model: Model, scores: SpanScores, day_first: bool) -> Times:
+def find_times(batch: Batch, model: Model, scores: SpanScores) -> Times:
     found, tokens = _to_spans(batch, scores.time), batch.tokens
-    # Where both CRFs claim the first word of "replacement years ago", it is the event's.
-    found.first += (found.first < found.last) & (scores.event_probability[found.first] > _SURE_OF_EVENT)
     proposed = CharSpans(tokens.note[found.first], tokens.start[found.first], tokens.end[found.last])
-    return read_times(batch, model, mend_time_spans(batch, proposed), day_first)
+    return read_times(batch, model, mend_time_spans(batch, proposed))
 
 
-def read_times(batch: Batch, model: Model, found: CharSpans, day_first: bool) -> Times:
+def read_times(batch: Batch, model: Model, found: CharSpans) -> Times:
     """The class and value of each time span."""
     spans = Spans(*batch.tokens.covering(*found))
     scorer = model.scorer("time_class", "direction")
@@ -77,16 +77,18 @@ def read_times(batch: Batch, model: Model, found: CharSpans, day_first: bool) ->
 
 def find_events(batch: Batch, scores: SpanScores, times: Times, certain: Array) -> Events:
     """`certain` lists tokens that are events whatever the CRF says."""
-    tokens = batch.tokens
     probability = scores.event_probability
     is_event = probability >= EVENT_THRESHOLD
-    # A reading, such as "Diastolic=55".
-    is_word = (tokens.shape >= Shape.LOWER) & (tokens.shape <= Shape.MIXED) & (tokens.end - tokens.start > 1)
-    is_event |= (
-        is_word & shift(tokens.among("="), 1) & (shift(tokens.shape, 2) == Shape.NUMBER) & (probability > 0.1)
-    )
     is_event[certain] = True
     is_event &= ~batch.sections.is_heading
+    # The scheme of events leaves out some of what a chart calls a fact, such as "the emergency room".
+    phrase_has_event = np.bincount(batch.chunk_first[is_event], minlength=len(is_event)) > 0
+    is_fact = (
+        (scores.fact >= _FACT_THRESHOLD)
+        & (scores.fact > shift(scores.fact, 1))
+        & (scores.fact >= shift(scores.fact, -1))
+    )
+    is_event |= is_fact & ~phrase_has_event[batch.chunk_first]
     dated = times.time_class != TimeClass.PREPOSTEXP
     is_event[ranges(times.first[dated], times.last[dated] + 1)[1]] = False
     tags = np.where(scores.event[:, INSIDE] > scores.event[:, BEGIN], INSIDE, BEGIN)

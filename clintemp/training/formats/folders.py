@@ -1,7 +1,7 @@
 """Finds the labelled files under some paths, and tells their formats apart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -31,8 +31,9 @@ class Labels(NamedTuple):
     notes: list[LabelledNote]
     charts: list[Chart]
 
-    def where(self, wanted: Callable[[LabelledNote | Chart], bool]) -> "Labels":
-        return Labels(list(filter(wanted, self.notes)), list(filter(wanted, self.charts)))
+    def having(self, field: str, values: Collection[str]) -> "Labels":
+        """Those whose `split` or `corpus` is among the values."""
+        return Labels._make([one for one in part if getattr(one, field) in values] for part in self)
 
 
 def read_corpora(paths: Iterable[Path]) -> list[LabelledNote]:

@@ -119,17 +119,14 @@ def _event(
         raise InputError(
             f"the event at character {mark.start} must start with a kind, a doctime and a bin"
         ) from None
-    fact = None
     for word in words[3:]:
         kind, colon, name = word.partition(":")
         if word in _FLAGS:
             attributes.update([_FLAGS[word]])
-        elif word.startswith("="):
-            fact = word[1:]
         elif colon and kind in _LINKS:
             pointers.append((node, kind, name))
         elif word[0] == "e" and word[1:].isdigit():
             _name(nodes, word, node)
         else:
             raise InputError(f"the event at character {mark.start} has an unknown flag")
-    return LabelledEvent(mark.start, mark.end, attributes, fact)
+    return LabelledEvent(mark.start, mark.end, attributes)

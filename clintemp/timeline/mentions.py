@@ -1,0 +1,111 @@
+"""The mentions that may be of facts, read from the events table into arrays."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, shift
+from clintemp.core.claims import Claims
+from clintemp.core.labels import Course, DocTimeRel, Section, Side, TimeBin
+from clintemp.core.tables import codes_of, days_of, labels_of
+from clintemp.timeline.groups import Groups
+from clintemp.timeline.names import Names
+
+LEAST_LIKELY = 0.2
+"""A mention less likely than this to be of a fact joins no entry."""
+
+
+@dataclass(frozen=True, repr=False)
+class Mentions:
+    """By patient, note date, note and place in the note: an order that no other patient changes."""
+
+    row: Array
+    """In the events table."""
+    patient: Array
+    note: Array
+    sentence: Array
+    event: Array
+    """These four count up through all the events, mentions of facts or not."""
+    previous_note_day: Days
+    """The day of the patient's last note before this note's day; NaN with none."""
+    name: Array
+    """A position in `names`."""
+    names: Names
+    claims: Claims
+    is_listed: Array
+    """Some vocabulary names it."""
+    is_sites: Array
+    is_affirmed: Array
+    is_repeat: Array
+    course: Array
+    side: Array
+    region: Array
+    """Its code; 0 with none."""
+    section: Array
+    doc_time_rel: Array
+    time_bin: Array
+    sentence_hash: Array
+    time_hash: Array
+    fact_nearby: Array
+    fact_elsewhere: Array
+    """The mean probability of being a fact: of the events on either side, and of all of its concept's events."""
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    @classmethod
+    def read(cls, events: pa.Table) -> Self:
+        patient, note_id = _ranks(events["patient_id"]), _ranks(events["note_id"])
+        day = days_of(events["note_date"], np.inf)
+        order = np.lexsort((events["start_char"].to_numpy(), note_id, day, patient))
+        patient, day, fact = patient[order], day[order], events["fact_probability"].to_numpy()[order]
+        opens_note = run_starts(patient) | run_starts(note_id[order])
+        opens_sentence = opens_note | run_starts(events["sentence_start_char"].to_numpy()[order])
+        earlier = last_at_or_before(run_starts(patient) | run_starts(day)) - 1
+        previous_note_day = np.where((earlier >= 0) & (patient[earlier] == patient), day[earlier], np.nan)
+        note = np.cumsum(opens_note)
+        nearby = np.mean([shift(fact, step) * (shift(note, step) == note) for step in (-2, -1, 1, 2)], axis=0)
+        concepts = Groups.of_labels(patient << 32 | codes_of(events["concept"])[order])
+
+        at = np.flatnonzero(fact >= LEAST_LIKELY)
+        rows = events.select([name for name in events.column_names if name not in _UNREAD]).take(order[at])
+        chains = pc.binary_join_element_wise(rows["concept"], rows["broader"].fill_null(""), "|")
+        coded = chains.combine_chunks().dictionary_encode()
+        course, is_sites = labels_of(rows["course"], Course), rows["confidence"].to_numpy() >= 1
+        return cls(
+            row=order[at],
+            patient=patient[at],
+            note=note[at],
+            sentence=np.cumsum(opens_sentence)[at],
+            event=at,
+            previous_note_day=previous_note_day[at],
+            name=coded.indices.to_numpy().astype(np.int64),
+            names=Names.of(coded.dictionary.to_pylist()),
+            claims=Claims.read(rows),
+            is_listed=(course != Course.UNKNOWN) | rows["code"].is_valid().to_numpy() | is_sites,
+            is_sites=is_sites,
+            is_affirmed=rows["affirmed"].to_numpy(),
+            is_repeat=rows["is_repeat"].fill_null(False).to_numpy(),
+            course=course,
+            side=labels_of(rows["side"], Side),
+            region=codes_of(rows["region"]),
+            section=labels_of(rows["section"], Section),
+            doc_time_rel=labels_of(rows["doc_time_rel"], DocTimeRel),
+            time_bin=labels_of(rows["time_bin"], TimeBin),
+            sentence_hash=rows["sentence_hash"].fill_null(0).to_numpy(),
+            time_hash=rows["time_hash"].fill_null(0).to_numpy(),
+            fact_nearby=nearby[at],
+            fact_elsewhere=concepts.mean(fact)[concepts.of[at]],
+        )
+
+
+_UNREAD = {"event_id", "entry_id", "patient_id", "note_id", "text", "cue"}
+"""Long texts that would be copied for nothing."""
+
+
+def _ranks(column: pa.ChunkedArray) -> Array:
+    coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+    return pc.rank(coded.dictionary).to_numpy().astype(np.int64)[coded.indices.to_numpy()]

@@ -1,0 +1,219 @@
+"""Trains the step from mentions to facts on charts, in the order of the pipeline.
+
+Each stage learns from the one before it, and must meet its real errors. So the charts are dealt into folds, and
+what a fold passes on comes from models that were trained without it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array, vstack
+
+from clintemp.annotate.annotator import Annotator, in_batches
+from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
+from clintemp.annotate.facts.anchors import pair_with_anchors
+from clintemp.annotate.facts.claims import read_claims
+from clintemp.annotate.facts.features import FACT_FEATURES
+from clintemp.annotate.facts.reading import Reading
+from clintemp.annotate.spans.features import SPAN_FEATURES
+from clintemp.annotate.spans.find import score_spans
+from clintemp.annotate.tables import locate_events, to_tables
+from clintemp.core.arrays import Array
+from clintemp.core.claims import Bound
+from clintemp.core.hashing import code
+from clintemp.core.note import Note
+from clintemp.labelled.charts import Chart
+from clintemp.labelled.gold import UNLABELLED
+from clintemp.labelled.judging import Marked, Truth, mark_events
+from clintemp.models.blocks import Features
+from clintemp.models.model import Model
+from clintemp.text.sections import Headings
+from clintemp.timeline.coreference import ROUNDS, apart, join_round
+from clintemp.timeline.dates import BOUND_FEATURES, date_entries, gather_evidence
+from clintemp.timeline.entries import ENTRY_FEATURES, Draft
+from clintemp.timeline.mentions import Mentions
+from clintemp.timeline.pairs import PAIR_FEATURES
+from clintemp.training import chart_labels
+from clintemp.training.fit import Examples, design_matrix, fit
+from clintemp.training.recipes import RECIPES, Recipe
+from clintemp.vocabulary.vocabulary import Vocabulary
+
+FOLDS = 4
+_FEWEST_OF_A_LABEL = 5
+"""A task with fewer rows of its second commonest label keeps the weights that it has."""
+
+
+class Lesson(NamedTuple):
+    """Rows of one source, with their labels for each task that reads the same features."""
+
+    source: Any
+    labels: Mapping[str, Array]
+
+
+@dataclass(repr=False)
+class Fold:
+    charts: list[Chart]
+    model: Model
+    """Trained on the other folds."""
+    truth: Truth = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.truth = Truth.of(self.charts)
+
+
+@dataclass(repr=False)
+class Trainer:
+    model: Model
+    folds: list[Fold]
+    recipes: Mapping[str, Recipe]
+    on_task: Callable[[str], None]
+
+    def learn(self, stage: str, features: Features[Any], lessons: Sequence[Iterable[Lesson]]) -> None:
+        """`lessons` has those of each fold."""
+        self.on_task(stage)
+        recipe = self.recipes[stage]
+        designs, labels, folds = [], [], []
+        for number, of_fold in enumerate(lessons):
+            for source, answers in of_fold:
+                rows = np.flatnonzero(np.any([one != UNLABELLED for one in answers.values()], axis=0))
+                if len(rows):
+                    designs.append(design_matrix(features(source, recipe.groups, recipe.window), rows))
+                    labels.append({task: one[rows].astype(np.int64) for task, one in answers.items()})
+                    folds.append(np.full(len(rows), number))
+        if not designs:
+            return
+        fold_of = np.concatenate(folds)
+        examples = Examples.of(csr_array(vstack(designs)), fold_of, fold_of, recipe.min_count)
+        for task in labels[0]:
+            label = np.concatenate([one[task] for one in labels])
+            self.model = _refit(self.model, task, examples, label, recipe)
+            for number, fold in enumerate(self.folds):
+                fold.model = _refit(
+                    fold.model, task, examples, np.where(fold_of == number, UNLABELLED, label), recipe
+                )
+
+
+def _refit(model: Model, task: str, examples: Examples, label: Array, recipe: Recipe) -> Model:
+    rows = np.flatnonzero(label != UNLABELLED)
+    if (np.bincount(label[rows]) >= _FEWEST_OF_A_LABEL).sum() < 2 or not len(examples.slots):
+        return model
+    chosen = replace(examples, features=examples.features[rows], labels=label[rows])
+    return model.replacing(task, fit(chosen, recipe).compact(recipe.smallest))
+
+
+def train_on_charts(
+    charts: Sequence[Chart],
+    base: Model,
+    recipes: Mapping[str, Recipe] = RECIPES,
+    on_task: Callable[[str], None] = lambda task: None,
+) -> Model:
+    """`base` finds the events and times, and gives the weights of each task that the charts can't teach."""
+    trainer = Trainer(base, deal(charts, base), recipes, on_task)
+    learn_heads(trainer)
+    learn_patients(trainer, learn_mentions(trainer))
+    return trainer.model
+
+
+def deal(charts: Sequence[Chart], base: Model) -> list[Fold]:
+    hands = [[chart for chart in charts if code(chart.patient_id) % FOLDS == fold] for fold in range(FOLDS)]
+    return [Fold(hand, base) for hand in hands if hand]
+
+
+def _batches(fold: Fold) -> Iterator[list[Note]]:
+    """Many archives give no note type, so some notes are learned without theirs."""
+    notes = (note for chart in fold.charts for note in chart.notes)
+    return in_batches(replace(note, note_type=None) if code(note.text) % 3 == 0 else note for note in notes)
+
+
+def _annotator(fold: Fold) -> Annotator:
+    return Annotator(fold.model, Vocabulary.load(), Headings.load())
+
+
+def learn_heads(trainer: Trainer) -> None:
+    """Which words head a mention of a fact."""
+
+    def lessons(fold: Fold) -> Iterator[Lesson]:
+        marks = defaultdict(list)
+        for chart in fold.charts:
+            for mark in chart.marks:
+                marks[chart.patient_id, chart.notes[mark.note].note_id].append(mark)
+        for batch in map(_annotator(fold).structure, _batches(fold)):
+            of_notes = [marks[note.patient_id, note.note_id] for note in batch.notes]
+            probability = score_spans(batch, fold.model).event_probability
+            yield Lesson(batch, {"fact_span": chart_labels.head_labels(batch, probability, of_notes)})
+
+    trainer.learn("fact_span", SPAN_FEATURES, [lessons(fold) for fold in trainer.folds])
+
+
+def _read(fold: Fold) -> list[tuple[Reading, Marked]]:
+    readings = map(_annotator(fold).read, _batches(fold))
+    return [(reading, mark_events(fold.charts, locate_events(reading))) for reading in readings]
+
+
+def learn_mentions(trainer: Trainer) -> list[pa.Table]:
+    """What each mention says of its fact. Gives each fold's events."""
+    folds = trainer.folds
+    readings = [_read(fold) for fold in folds]
+
+    def of_mentions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+        return Lesson(reading, chart_labels.mention_labels(reading, marked, fold.truth))
+
+    def of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+        scorer = fold.model.scorer("fact_kind")
+        kind = scorer.best("fact_kind", scorer(FACT_FEATURES, reading, len(reading.events))["fact_kind"])
+        pairs = pair_with_anchors(reading, np.flatnonzero(marked.fact >= 0), kind)
+        return Lesson(Geometry(pairs), chart_labels.anchor_labels(pairs, marked, fold.truth))
+
+    for stage, features, teach in (
+        ("mentions", FACT_FEATURES, of_mentions),
+        ("anchors", ANCHOR_FEATURES, of_anchors),
+    ):
+        lessons = [
+            [teach(fold, *one) for one in of_fold] for fold, of_fold in zip(folds, readings, strict=True)
+        ]
+        trainer.learn(stage, features, lessons)
+    return [
+        pa.concat_tables(
+            to_tables(reading, *read_claims(reading, fold.model)).events for reading, _ in of_fold
+        )
+        for fold, of_fold in zip(folds, readings, strict=True)
+    ]
+
+
+def learn_patients(trainer: Trainer, events: Sequence[pa.Table]) -> None:
+    """Which mentions are one fact, its bounds, and whether it makes an entry."""
+    folds = trainer.folds
+    marks = [mark_events(fold.charts, rows) for fold, rows in zip(folds, events, strict=True)]
+    groupings = [(apart(Mentions.read(rows)), np.zeros(0)) for rows in events]
+    for task, (find_pairs, _) in ROUNDS.items():
+        pairs = [find_pairs(profiles) for profiles, _ in groupings]
+        lessons = [
+            [Lesson(one, {task: chart_labels.pair_labels(one, marked)})]
+            for one, marked in zip(pairs, marks, strict=True)
+        ]
+        trainer.learn("coreference", PAIR_FEATURES, lessons)
+        groupings = [
+            join_round(task, one.profiles, fold.model) for one, fold in zip(pairs, folds, strict=True)
+        ]
+
+    evidence = [gather_evidence(profiles) for profiles, _ in groupings]
+    for bound in Bound:
+        lessons = [
+            [
+                Lesson(
+                    one[bound], {bound.column: chart_labels.candidate_labels(one[bound], marked, fold.truth)}
+                )
+            ]
+            for one, marked, fold in zip(evidence, marks, folds, strict=True)
+        ]
+        trainer.learn("bounds", BOUND_FEATURES, lessons)
+
+    lessons = []
+    for (profiles, doubled), marked, fold in zip(groupings, marks, folds, strict=True):
+        draft = Draft(profiles, doubled, date_entries(profiles, fold.model))
+        lessons.append([Lesson(draft, chart_labels.entry_labels(draft, marked, fold.truth))])
+    trainer.learn("entries", ENTRY_FEATURES, lessons)
