@@ -27,12 +27,11 @@ STAGES = {
     "find_times": "Time expressions and values",
     "find_terms": "Concepts",
     "find_events": "Span CRFs",
-    "classify_events": "Attributes and cues",
-    "find_cues": "Attributes and cues",
+    "classify_events": "Attributes",
     "find_links": "Links",
     "place_events": "DocTimeRel, time-bins",
     "name_events": "Concepts",
-    "bound_mentions": "Date bounds",
+    "read_claims": "What each mention says",
     "to_tables": "Arrow tables",
 }
 """By the functions that the annotator calls."""

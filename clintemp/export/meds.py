@@ -1,4 +1,4 @@
-"""A MEDS data set: a row for each mention that is on a timeline, at the time of its note.
+"""A MEDS data set: a row for each mention of a fact, a finding or a value, at the time of its note.
 
 Entries combine later notes, so nothing of an entry is exported, not even its id.
 """
@@ -25,12 +25,14 @@ _END_OF_DAY = pa.scalar(86_399_000_000, pa.duration("us"))
 _NAMING = ["concept", "broader", "code_system", "code"]
 _SOURCES = ["note_id", "event_id"]
 _SPLITS = ["train"] * 8 + ["tuning", "held_out"]
+_OF_THE_PATIENT = (pc.field("standing") == "fact") | (pc.field("affirmed") & (pc.field("standing") != "none"))
+"""Judged from the mention's own note. Whether it has an entry depends on later notes, and would leak them."""
 
 
 def export_meds(run: OpenRun, output: str | PathLike[str]) -> dict[str, int]:
     """Writes data/ and metadata/, and returns counts."""
     store = run.store
-    columns = ["patient_id", "note_date", "entry_id", "kind", *_NAMING, *_SOURCES, *BOUNDS]
+    columns = ["patient_id", "note_date", "standing", "affirmed", "kind", *_NAMING, *_SOURCES, *BOUNDS]
     parents: dict[str, set[str]] = defaultdict(set)
     subjects = []
     count = undated = 0
@@ -40,7 +42,7 @@ def export_meds(run: OpenRun, output: str | PathLike[str]) -> dict[str, int]:
         for partition in store.partitions:
             patients = _patients(store, partition)
             numbers = numbering.number(patients)
-            mentions = store.read("events", partition, columns).filter(pc.field("entry_id").is_valid())
+            mentions = store.read("events", partition, columns).filter(_OF_THE_PATIENT)
             # A null time would mean "true from birth".
             undated += mentions["note_date"].null_count
             mentions = mentions.filter(pc.field("note_date").is_valid())

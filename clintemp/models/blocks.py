@@ -111,6 +111,16 @@ def bucket(count: Array) -> Array:
     return _SIZES.take(count, mode="clip")
 
 
+def grade(probability: Array, steps: int = 5) -> Array:
+    """A probability as a feature of a few values."""
+    return np.minimum(probability * steps, steps - 1).astype(np.int64)
+
+
+def log_odds(probability: Array) -> Array:
+    """A probability as a real-valued feature."""
+    return np.log((probability + 0.01) / (1.01 - probability)).astype(np.float32)
+
+
 def day_bucket(days: Array) -> Array:
     """A signed number of days, in the ranges that time-bins care about. Unknown has its own."""
     edges = [-366, -30, -7, -1, 0, 1, 2, 8, 31]

@@ -10,7 +10,7 @@ from clintemp.timeline.pairs import PAIR_FEATURES, Pairs, pairs_of_one_name, pai
 from clintemp.timeline.profiles import Profiles
 
 ROUNDS = {
-    "same_name": (pairs_of_one_name, 0.7),
+    "same_name": (pairs_of_one_name, 0.85),
     "related_name": (pairs_of_related_names, 0.6),
     "related_group": (pairs_of_related_names, 0.45),
 }

@@ -15,18 +15,19 @@ from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, tak
 from clintemp.core.claims import Bound, Offer
 from clintemp.core.hashing import join
 from clintemp.core.labels import DateBasis
-from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, bucket
+from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, bucket, grade, log_odds
 from clintemp.models.model import Model
 from clintemp.timeline.groups import Groups
-from clintemp.timeline.profiles import Profiles, gap_grade, grade
+from clintemp.timeline.profiles import Profiles, gap_grade
 
 BOUND_TASKS = tuple(bound.column for bound in Bound)
-NEEDED = {Bound.START_EARLIEST: 0.6, Bound.START_LATEST: 0.7, Bound.END_EARLIEST: 0.85, Bound.END_LATEST: 0.8}
+NEEDED = {Bound.START_EARLIEST: 0.6, Bound.START_LATEST: 0.7, Bound.END_EARLIEST: 0.93, Bound.END_LATEST: 0.8}
 """The probability that each bound needs."""
 _OPPOSITE = dict(
     zip(Bound, (Bound.START_LATEST, Bound.START_EARLIEST, Bound.END_LATEST, Bound.END_EARLIEST), strict=True)
 )
-_SLIGHTEST = 0.08
+_SURE, _GAIN, _NEAR_DAYS = 0.97, 0.03, 7
+_SLIGHTEST = 0.05
 _FIRM = 0.85
 """A mention that is this sure of a date, and is overruled, makes a conflict."""
 _DAY_BITS = 23
@@ -133,8 +134,8 @@ def _weighing(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
     against, against_days = others[_OPPOSITE[own.bound]].tighter_than(group, day)
     support = own.support / 100
     agreeing = support + tighter
-    odds = np.log((own.probability + 0.01) / (1.01 - own.probability))
-    dense = np.column_stack([odds / 2, np.log1p(support), np.log1p(tighter), np.log1p(against)])
+    odds = log_odds(own.probability)
+    dense = np.column_stack([odds, *(2 * np.log1p(total) for total in (support, tighter, against))])
     yield DenseBlock("evidence", dense.astype(np.float32))
     yield DenseBlock(
         "evidence by source", (odds[:, None] / 2 * (source[:, None] == np.arange(4))).astype(np.float32)
@@ -148,6 +149,8 @@ def _weighing(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
     since_previous = gap_grade(profiles.first_day[group] - mentions.previous_note_day[first])
     in_first_note = mentions.note[own.mention] == mentions.note[first]
     rank = np.minimum(np.arange(len(own)) - last_at_or_before(run_starts(group)), 3)
+    opposite = mentions.claims.stated[_OPPOSITE[own.bound], own.mention]
+    is_exact = (source == 0) * (1 + np.isfinite(opposite) + (opposite == day))
     brief = grade(profiles.brief[group], 3)
     last_word = join(
         *(
@@ -172,6 +175,11 @@ def _weighing(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
             ("rank", join(rank, source, _support_grade(tighter))),
             ("brief", join(brief, source, sure // 2)),
             ("last word", join(last_word, from_last >= 5, kind)),
+            ("tense+bin", join(mentions.doc_time_rel[own.mention], mentions.time_bin[own.mention], source)),
+            ("fact", join(grade(mentions.claims.fact[own.mention]), source, _support_grade(tighter) > 0)),
+            ("exact", join(is_exact, sure // 2, kind)),
+            ("exact+against", join(is_exact, _support_grade(support) // 2, _support_grade(against) // 2)),
+            ("recent", join(grade(profiles.groups.most(mentions.claims.recent)[group]), source, kind)),
             ("concept", join(profiles.concept[group], source == 0)),
             ("section", join(mentions.section[own.mention], source, kind)),
         ]
@@ -201,12 +209,7 @@ def date_entries(profiles: Profiles, model: Model) -> Dates:
     for bound, task in zip(Bound, BOUND_TASKS, strict=True):
         own = evidence[bound].own
         probability = scorer.chance(task, scorer(BOUND_FEATURES, evidence[bound], len(own))[task])
-        passes = probability >= NEEDED[bound]
-        if bound == Bound.START_LATEST:
-            # Whatever a note records began by the day of that note.
-            passes |= own.day >= profiles.first_day[own.group]
-        at = np.flatnonzero(passes)
-        at = at[run_starts(own.group[at])]
+        at = _choose(own, probability)
         chosen = bound, own.group[at]
         bounds[chosen], sureness[chosen], bases[chosen] = own.day[at], probability[at], own.basis[at]
 
@@ -219,6 +222,32 @@ def date_entries(profiles: Profiles, model: Model) -> Dates:
     end[1, end[1] < np.maximum(end[0], start[1])] = np.inf
     basis = np.where(np.isfinite(start[0]), np.minimum(bases[0], bases[1]), bases[1])
     return Dates(bounds, sureness, basis, crossed | _overruled(evidence, start))
+
+
+def _choose(own: Candidates, probability: Array) -> Array:
+    """Each group's tightest candidate that is probable enough or, short of being sure, a safer one near it."""
+    passes = probability >= NEEDED[own.bound]
+    if own.bound == Bound.START_LATEST:
+        # Whatever the notes record had begun by the last of them.
+        passes |= run_starts(own.group[::-1])[::-1]
+    tightest = last_at_or_before(passes & _first_of_group(passes, own.group))
+    is_near = (
+        (tightest >= 0)
+        & (own.group[tightest] == own.group)
+        & (np.abs(own.day - own.day[tightest]) <= _NEAR_DAYS)
+    )
+    at = np.flatnonzero(is_near)
+    # A few days of width cost a reader less than a false date, so only a real gain in safety moves the bound.
+    merit = np.minimum(probability[at], _SURE) + _GAIN * (at == tightest[at])
+    at = at[np.lexsort((-merit, own.group[at]))]
+    return at[run_starts(own.group[at])]
+
+
+def _first_of_group(chosen: Array, group: Array) -> Array:
+    at = np.flatnonzero(chosen)
+    is_first = np.zeros(len(chosen), dtype=bool)
+    is_first[at[run_starts(group[at])]] = True
+    return is_first
 
 
 def _overruled(evidence: dict[Bound, Evidence], start: Array) -> Array:

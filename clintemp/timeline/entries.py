@@ -9,11 +9,11 @@ import pyarrow as pa
 from clintemp.core.arrays import Array
 from clintemp.core.hashing import join
 from clintemp.core.labels import DocTimeRel
-from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, bucket
+from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, bucket, grade, log_odds
 from clintemp.models.model import Model
 from clintemp.timeline.dates import Dates
 from clintemp.timeline.groups import Groups
-from clintemp.timeline.profiles import Profiles, grade
+from clintemp.timeline.profiles import Profiles
 
 ENTRY_TASKS = ("entry_fact", "entry_real", "entry_right", "entry_key")
 """It is a fact's main entry; it is neither junk nor a double; its bounds are true as well; its fact is key."""
@@ -37,10 +37,6 @@ class Judged(NamedTuple):
     is_key: Array
 
 
-def _log_odds(probability: Array) -> Array:
-    return np.log((probability + 0.01) / (1.01 - probability)) / 2
-
-
 def _entry(draft: Draft, window: int) -> Iterator[AnyBlock]:
     profiles, doubled, dates = draft
     mentions, groups, claims = profiles.mentions, profiles.groups, profiles.mentions.claims
@@ -59,7 +55,7 @@ def _entry(draft: Draft, window: int) -> Iterator[AnyBlock]:
     ]
     counts = [groups.sum(claims.fact), profiles.note_count, groups.sum(claims.key)]
     yield DenseBlock(
-        "entry", np.column_stack([*map(_log_odds, probabilities), *map(np.log1p, counts)]).astype(np.float32)
+        "entry", np.column_stack([*map(log_odds, probabilities), *map(np.log1p, counts)]).astype(np.float32)
     )
 
     patients = Groups.of_labels(mentions.patient)

@@ -9,10 +9,10 @@ import numpy as np
 from clintemp.core.arrays import Array, last_at_or_before, ranges, run_starts
 from clintemp.core.hashing import join
 from clintemp.core.labels import FactKind
-from clintemp.models.blocks import AnyBlock, Block, Features, bucket
+from clintemp.models.blocks import AnyBlock, Block, Features, bucket, grade
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.names import count_shared
-from clintemp.timeline.profiles import Profiles, gap_grade, grade
+from clintemp.timeline.profiles import Profiles, gap_grade
 
 _SAME_NAME_REACH, _SAME_KEY_REACH = 4, 3
 """How many of the earlier holders of a name, or of a word, are tried. This keeps a long chart's work linear."""

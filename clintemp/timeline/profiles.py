@@ -15,11 +15,6 @@ from clintemp.timeline.mentions import Mentions
 _LIKELY = 0.5
 
 
-def grade(probability: Array, steps: int = 5) -> Array:
-    """A probability as a feature of a few values."""
-    return np.minimum(probability * steps, steps - 1).astype(np.int64)
-
-
 def gap_grade(days: Days) -> Array:
     """A signed number of days as a feature. What is unknown or unbounded has 0."""
     edges = [-180, -14, -3, 0, 1, 2, 4, 8, 22, 60, 180, 730]

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array, vstack
 from clintemp.annotate.annotator import Annotator, in_batches
 from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
 from clintemp.annotate.facts.anchors import pair_with_anchors
-from clintemp.annotate.facts.claims import read_claims
+from clintemp.annotate.facts.claims import judge_mentions, read_claims
 from clintemp.annotate.facts.features import FACT_FEATURES
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.spans.features import SPAN_FEATURES
@@ -163,9 +163,9 @@ def learn_mentions(trainer: Trainer) -> list[pa.Table]:
         return Lesson(reading, chart_labels.mention_labels(reading, marked, fold.truth))
 
     def of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-        scorer = fold.model.scorer("fact_kind")
-        kind = scorer.best("fact_kind", scorer(FACT_FEATURES, reading, len(reading.events))["fact_kind"])
-        pairs = pair_with_anchors(reading, np.flatnonzero(marked.fact >= 0), kind)
+        pairs = pair_with_anchors(
+            reading, np.flatnonzero(marked.fact >= 0), judge_mentions(reading, fold.model)[1]
+        )
         return Lesson(Geometry(pairs), chart_labels.anchor_labels(pairs, marked, fold.truth))
 
     for stage, features, teach in (

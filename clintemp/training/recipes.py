@@ -51,11 +51,11 @@ RECIPES = {
     "doc_time_rel": Recipe(_PLACEMENT, l2=8.0, min_count=3, smallest=0.02),
     "time_bin": Recipe(_PLACEMENT, chain=True, l2=8.0, min_count=3, smallest=0.02),
     "fact_span": Recipe(_SPAN, l2=4.0, min_count=4, smallest=0.05),
-    "mentions": Recipe(_FACT, l2=10.0, min_count=3, smallest=0.02),
-    "anchors": Recipe(("position", "wording", "setting"), l2=6.0, min_count=3, smallest=0.02),
-    "coreference": Recipe(("names", "dates", "text"), l2=5.0, min_count=3),
-    "bounds": Recipe(("weighing",), l2=6.0, exact=True, min_count=3),
-    "entries": Recipe(("entry",), l2=8.0, exact=True, min_count=3),
+    "mentions": Recipe(_FACT, l2=20.0, min_count=3, smallest=0.02),
+    "anchors": Recipe(("position", "wording", "setting", "judgements"), l2=18.0, min_count=3, smallest=0.02),
+    "coreference": Recipe(("names", "dates", "text"), l2=10.0, min_count=3),
+    "bounds": Recipe(("weighing",), l2=12.0, exact=True, min_count=3),
+    "entries": Recipe(("entry",), l2=10.0, exact=True, min_count=3),
 }
 """For DocTimeRel and time-bins this is the first pass, which is always logistic; `chain` is the second's."""
 

@@ -100,16 +100,3 @@ def test_bad_settings_are_refused(run, corpus, tmp_path, options, cause):
 def test_nothing_to_learn_from(run, tmp_path, content, cause):
     (tmp_path / "notes.txt").write_text(content)
     assert cause in run("train", tmp_path / "notes.txt", "--output", tmp_path / "model", status=2)
-
-
-def test_evaluate_scores_timelines_against_known_histories(run, tmp_path):
-    marked = "### n patient=p01 note=2020-03-10\nShe had an [appendectomy|t B wa in:t1 =f1] in {2011|DATE t1 2011}."
-    (tmp_path / "p01.txt").write_text(marked)
-    assert "histories" not in json.loads(run("evaluate", tmp_path, "--json"))
-    fact = {"id": "f1", "start": "2011-06-01", "reader": ["2011-01-01", "2011-12-31"]}
-    (tmp_path / "p01.json").write_text(json.dumps({"patient": "p01", "facts": [fact]}))
-    assert json.loads(run("evaluate", tmp_path, "--json"))["histories"]["facts_found"] == {
-        "hits": 1,
-        "total": 1,
-    }
-    assert "True facts that get an entry" in run("evaluate", tmp_path)

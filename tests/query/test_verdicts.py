@@ -64,9 +64,7 @@ def row(patient, position, bounds, **flags):
     dates = {
         name: day if day is None else DAY + timedelta(day) for name, day in zip(BOUNDS, bounds, strict=True)
     }
-    return (
-        {"patient_id": str(patient), "position": position, "conflict": False, "hedged": False} | dates | flags
-    )
+    return {"patient_id": str(patient), "position": position, "conflict": False} | dates | flags
 
 
 def verdicts(options, entries, anchors, steps=()):
@@ -124,7 +122,7 @@ def test_two_entries_against_a_known_index(options):
 
 def test_conflicts_and_hedges_are_never_certain_of_a_date():
     day = [1, 1, 1, 1]
-    entries = [row("a", 0, day, conflict=True), row("b", -1, day, hedged=True), row("c", 0, day)]
+    entries = [row("a", 0, day, conflict=True), row("b", -1, day, doubt="hedged"), row("c", 0, day)]
     anchors = [row("a", 1, day), row("b", 1, day), row("c", 1, day, conflict=True)]
     assert set(verdicts({"within_before": 5}, entries, anchors).values()) == {"possible"}
     assert verdicts({}, entries, anchors) == {"a": "certain", "b": "possible", "c": "certain"}

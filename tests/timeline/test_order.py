@@ -6,10 +6,12 @@ from itertools import permutations
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clintemp.core import labels, schemas
+from clintemp.core.claims import JUDGEMENTS, Bound
 from clintemp.core.tables import Annotations
 from clintemp.timeline.build import build_timelines
 
@@ -38,18 +40,27 @@ def archives(draw):
     for number in range(draw(st.integers(0, 16))):
         note = draw(st.integers(0, len(notes) - 1))
         row = {"event_id": f"e{number}", "note_id": f"n{note}", "start_char": number, "affirmed": True}
-        row |= {"patient_id": notes[note][0], "note_date": notes[note][1], "event_type": "N/A"}
+        row |= {"patient_id": notes[note][0], "note_date": notes[note][1], "confidence": 0.9}
+        row["sentence_start_char"] = number // 2
         for name, values in {
             "kind": ["problem", "test", "treatment"],
             "side": ["none", "none", "left", "right"],
             "time_bin": labels.TimeBin.names(),
-            "date_basis": labels.DateBasis.names(),
+            "stated_start_basis": labels.DateBasis.names(),
+            "fact_kind": labels.FactKind.names(),
+            "fact_probability": [0, 0.6, 1, 1],
+            **{
+                f"{name}_probability": [0, 0.5, 1]
+                for name in (*JUDGEMENTS, *(bound.column for bound in Bound))
+            },
             "is_repeat": [False, True],
             "sentence_hash": [None, None, 1],
             "time_hash": [None, None, 1],
         }.items():
             row[name] = draw(st.sampled_from(values))
-        events.append(row | draw(st.sampled_from(CONCEPTS)) | draw(bounds("start")) | draw(bounds("end")))
+        events.append(
+            row | draw(st.sampled_from(CONCEPTS)) | draw(bounds("stated_start")) | draw(bounds("stated_end"))
+        )
     pairs = [
         (one, other) for one, other in permutations(events, 2) if one["patient_id"] == other["patient_id"]
     ]
@@ -96,7 +107,7 @@ def test_the_order_is_strict_and_transitive_and_positions_follow_it(archive):
 
 @SEEDED
 @given(archives())
-def test_every_mention_is_in_one_entry_of_its_patient_and_side(archive):
+def test_a_mention_is_only_in_an_entry_of_its_patient_and_side(archive):
     built = build_timelines(archive)
     events, counted = built.events.to_pylist(), 0
     for entry in built.timeline.to_pylist():
@@ -105,8 +116,9 @@ def test_every_mention_is_in_one_entry_of_its_patient_and_side(archive):
         assert {event["patient_id"] for event in own} == {entry["patient_id"]}
         assert not {"left", "right"} <= {event["side"] for event in own}
         assert (entry["end_earliest"] or date.min) <= (entry["end_latest"] or date.max)
+        assert (entry["start_earliest"] or date.min) <= (entry["start_latest"] or date.max)
         counted += len(own)
-    assert counted == len(events)
+    assert counted == sum(event["entry_id"] is not None for event in events)
 
 
 @SEEDED
@@ -123,9 +135,27 @@ def test_neither_the_order_of_rows_nor_other_patients_matter(archive, seed):
     assert alone.events.sort_by("event_id") == whole.events.filter(own).sort_by("event_id")
 
 
-def test_a_stated_order_is_kept_when_dates_do_not_give_it(annotate):
-    note = "note=2020-06-15\n[Cholecystectomy|t B wa after:e1] came after the [appendectomy|t B wa e1]."
-    built = build_timelines(annotate(note))
+@pytest.fixture
+def ordered(annotate):
+    """Timelines of notes, with sure links in place of those found: each pair is two rows of events."""
+
+    def build(notes, *pairs):
+        events = annotate(*notes).events
+        ids = events.filter(pc.field("standing") == "fact")["event_id"].to_pylist()
+        links = [
+            {"source_id": ids[one], "target_id": ids[other], "relation": "BEFORE", "confidence": 1}
+            for one, other in pairs
+        ]
+        return build_timelines(tables(events, pa.Table.from_pylist(links, schemas.LINKS)))
+
+    return build
+
+
+SURGERY = "note=2020-06-15\nPSH: cholecystectomy, appendectomy."
+
+
+def test_a_stated_order_is_kept_when_dates_do_not_give_it(ordered):
+    built = ordered([SURGERY], (1, 0))
     assert built.timeline["concept"].to_pylist() == ["appendectomy", "cholecystectomy"]
     first, second = built.timeline["entry_id"].to_pylist()
     assert built.precedence.to_pylist() == [
@@ -133,17 +163,22 @@ def test_a_stated_order_is_kept_when_dates_do_not_give_it(annotate):
     ]
 
 
-ORDERED = "note=2020-06-15\n[Appendectomy|t B wa before:e1] before the [cholecystectomy|t B wa e1]."
+def test_bounds_pass_along_the_order_from_other_notes(ordered):
+    _, later = ordered([SURGERY, "note=2021-01-01\nAppendectomy in 2005."], (1, 0)).timeline.to_pylist()
+    assert (later["start_earliest"], later["date_basis"]) == (date(2005, 1, 1), "link")
 
 
-def test_bounds_pass_along_the_order_from_other_notes(entries):
-    _, later = entries(ORDERED, "note=2021-01-01\n[Appendectomy|t B wa in:t] in {2005|DATE t ?}.")
-    assert (later.start, later.date_basis) == ("2005-01-01..2020-06-15", "link")
-
-
-def test_an_order_against_the_dates_or_in_a_cycle_is_dropped_as_a_conflict(annotate):
-    dated = "[Appendectomy|t B wa in:a] {2010|DATE a ?}. [Cholecystectomy|t B wa in:b] {2005|DATE b ?}."
-    opposite = "[Cholecystectomy|t B wa before:e1] before the [appendectomy|t B wa e1]."
-    for other in (dated, opposite):
-        built = build_timelines(annotate(ORDERED, f"note=2021-01-01\n{other}"))
+def test_an_order_against_the_dates_or_in_a_cycle_is_dropped_as_a_conflict(ordered):
+    dated = "note=2021-01-01\nAppendectomy in 2010. Cholecystectomy in 2005."
+    for built in (ordered([SURGERY, dated], (1, 0)), ordered([SURGERY], (1, 0), (0, 1))):
         assert (built.timeline["conflict"].to_pylist(), len(built.precedence)) == ([True, True], 0)
+
+
+def test_position_follows_the_story_where_dates_do_not_decide(entries):
+    story = (
+        "note=2020-06-15\nA man presented with jaundice. He had a history of gout. CT showed pancreatic cancer. "
+        "He underwent a Whipple procedure and then received gemcitabine."
+    )
+    told = ["gout", "jaundice", "CT scan", "pancreatic cancer"]
+    found = [entry.concept for entry in entries(story)]
+    assert (found[:4], found[-1]) == (told, "gemcitabine")

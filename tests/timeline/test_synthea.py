@@ -6,7 +6,6 @@ from datetime import date
 
 import pyarrow as pa
 
-from clintemp.evaluation.histories import Interval
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.records import read_encounters, read_records
 from clintemp.reading.settling import settle
@@ -49,8 +48,7 @@ def test_entries_hold_the_onsets_of_disorders(annotator, corpora):
         counts["named"] += 1
         if found:
             entry = entries[found[-1]["entry_id"]]
-            bounds = Interval.of(entry["start_earliest"], entry["start_latest"])
-            holds = bounds.holds(onset.toordinal())
+            holds = (entry["start_earliest"] or date.min) <= onset <= (entry["start_latest"] or date.max)
             counts.update(found=1, held=holds, latest_is_onset=holds and entry["start_latest"] == onset)
             counts["two_sided"] += holds and entry["start_earliest"] is not None
     print(dict(counts))

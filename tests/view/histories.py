@@ -89,7 +89,13 @@ def short():
         history.rows["precedence"].append({"before_id": before, "after_id": after})
     history.mention("fever", cue="Denies", polarity="NEG")
     history.mention("cancer", cue="mother", experiencer="FAMILY")
-    history.entry("metformin", "2020-03-01 2020-05-31 2021-01-01 2021-03-31", "treatment", conflict=True)
+    history.entry(
+        "metformin",
+        "2020-03-01 2020-05-31 2021-01-01 2021-03-31",
+        "treatment",
+        conflict=True,
+        fact_kind="drug",
+    )
     history.entry("blood pressure", "2020-01-10 " * 4, "test", broader="vital signs")
     history.entry("Checked", "2020-01-10 " * 4, "test", concept="electrocardiogram")
     text = "🙂 On 6/12 a heart attack led to a stent.\nKnown HTN.\nThen a second ECG."

@@ -9,10 +9,11 @@ from clintemp.annotate.context.clauses import clauses_of
 from clintemp.annotate.context.notes import note_type, stay_phase
 from clintemp.annotate.facts.anchors import Candidates
 from clintemp.annotate.layout.lines import lines_of
-from clintemp.core.arrays import Array, shift, take
+from clintemp.core.arrays import Array, run_starts, shift, take
+from clintemp.core.claims import JUDGEMENTS
 from clintemp.core.hashing import join
 from clintemp.core.labels import Tag
-from clintemp.models.blocks import AnyBlock, Block, Features, bag, bucket, day_bucket
+from clintemp.models.blocks import AnyBlock, Block, Features, bag, bucket, day_bucket, grade
 
 _BETWEEN_TOKENS = 8
 _HEDGES = "about approximately approx around nearly almost roughly ~ [** the early mid late"
@@ -30,7 +31,7 @@ class Geometry:
         self.follows = self.anchors.first > self.head
         self.start = np.where(self.follows, self.head, self.anchors.last)
         self.stop = np.maximum(np.where(self.follows, self.anchors.first, self.head), self.start + 1)
-        self.kind = pairs.fact_kind[pairs.mention]
+        self.kind = pairs.judged["fact_kind"][pairs.mention]
         self.sort = join(self.kind, self.reading.names.course[pairs.mention])
 
     def between(self, so_far: Array, most: int) -> Array:
@@ -141,8 +142,9 @@ def _wording(pairs: Geometry, window: int) -> Iterator[AnyBlock]:
     of_anchor = reading.phase_before(anchors.first)
     is_inside = np.where(pairs.follows, of_anchor.token > pairs.head, of_anchor.token >= 0)
     before, later = reading.phase_before(pairs.head), reading.phase_after(pairs.head)
-    own = reading.things_so_far[pairs.head - 1] == reading.things_so_far[before.token]
-    own_later = reading.things_so_far[pairs.head] == reading.things_so_far[later.token]
+    things = reading.things_so_far
+    own = (before.token >= 0) & (things[pairs.head - 1] == things[before.token])
+    own_later = (later.token >= 0) & (things[pairs.head] == things[later.token])
     by_count, by_width = lines_of(batch).column_headings(anchors.first)
     same_line = pairs.apart(lines_of(batch).line, 1) == 0
     yield Block(
@@ -189,7 +191,7 @@ def _setting(pairs: Geometry, window: int) -> Iterator[AnyBlock]:
     from_admission = day_bucket(pairs.anchors.opening[:, 0] - reading.admission[mention])
     title = lines.title[lines.line[pairs.head]]
     titled = np.where(title >= 0, lines.opening[title], -1)
-    neighbour = shift(pairs.pairs.fact_kind, -1)[mention]
+    neighbour = (shift(pairs.pairs.judged["fact_kind"] + 1, -1) * ~run_starts(reading.note))[mention]
     yield Block(
         [
             ("age+sort", join(pairs.age, pairs.sort, side)),
@@ -208,4 +210,28 @@ def _setting(pairs: Geometry, window: int) -> Iterator[AnyBlock]:
     )
 
 
-ANCHOR_FEATURES = Features[Geometry]({"position": _position, "wording": _wording, "setting": _setting})
+def _judgements(pairs: Geometry, window: int) -> Iterator[AnyBlock]:
+    """What the mention's own wording said of its start and end, against where the anchor lies."""
+    reading, mention, opening = pairs.reading, pairs.pairs.mention, pairs.anchors.opening
+    judged = {name: grade(pairs.pairs.judged[name][mention]) for name in JUDGEMENTS}
+    from_admission = np.sign(np.nan_to_num(opening[:, 0] - reading.admission[mention], nan=0))
+    in_stay = ~np.isnan(reading.admission[mention]) * (2 + from_admission.astype(np.int64))
+    is_today = opening[:, 0] == reading.today[mention]
+    in_sentence = pairs.apart(pairs.batch.sentence, 1) == 0
+    yield Block(
+        [
+            ("new+today", join(judged["new"], is_today, in_sentence)),
+            ("recent+age", join(judged["recent"], pairs.age, in_sentence)),
+            ("recent+reach", join(judged["recent"], pairs.reach)),
+            ("brief+reach", join(judged["brief"], pairs.reach)),
+            ("ended+reach", join(judged["ended"], judged["brief"] > 2, pairs.reach)),
+            ("current+today", join(judged["current"], is_today, in_sentence)),
+            ("since admission", join(judged["since_admission"], in_stay, in_sentence)),
+            ("by admission", join(judged["by_admission"], in_stay, in_sentence)),
+        ]
+    )
+
+
+ANCHOR_FEATURES = Features[Geometry](
+    {"position": _position, "wording": _wording, "setting": _setting, "judgements": _judgements}
+)

@@ -1,5 +1,6 @@
 """The dates, lengths and ages in a note that can date a mention, and which mentions each may date."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -83,14 +84,14 @@ class Candidates:
     anchors: Anchors
     mention: Array
     anchor: Array
-    fact_kind: Array
-    """For each event of the reading."""
+    judged: Mapping[str, Array]
+    """For each event of the reading: its `fact_kind`, and the probability of each of `JUDGEMENTS`."""
 
     def __len__(self) -> int:
         return len(self.mention)
 
 
-def pair_with_anchors(reading: Reading, mentions: Array, fact_kind: Array) -> Candidates:
+def pair_with_anchors(reading: Reading, mentions: Array, judged: Mapping[str, Array]) -> Candidates:
     """Each of these events with the anchors around it, the last dated line above it, and the note's first date."""
     batch, anchors, at = reading.batch, find_anchors(reading), reading.events.last[mentions]
     lines, note = lines_of(batch), reading.note[mentions]
@@ -117,4 +118,4 @@ def pair_with_anchors(reading: Reading, mentions: Array, fact_kind: Array) -> Ca
     is_date = anchors.basis[anchor] <= DateBasis.RELATIVE_DATE
     beside = batch.sentence[anchors.first[anchor]] - batch.sentence[reading.events.last[mention]]
     kept = ~(anchors.opening[anchor, 0] > reading.today[mention]) & (is_date | (beside == 0) | (beside == 1))
-    return Candidates(reading, anchors, mention[kept], anchor[kept], fact_kind)
+    return Candidates(reading, anchors, mention[kept], anchor[kept], judged)

@@ -17,32 +17,35 @@ from clintemp.models.model import Model
 MENTION_TASKS = ("standing", "fact_kind", *JUDGEMENTS)
 ANCHOR_TASKS = tuple(f"stated_{bound.column}" for bound in Bound)
 _COUNTED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION)
-WORTH_DATING = 0.1
+_WORTH_DATING = 0.1
 """A mention less likely than this to be a fact is paired with no anchor."""
 _SLIGHTEST = 0.1
 _NEARLY_AS_LIKELY = 0.8
 """The tightest anchor wins among those with at least this share of the best one's probability."""
 
 
-def read_claims(reading: Reading, model: Model) -> tuple[Claims, Array]:
-    """Also the hash of the words around each stated start that is counted from the note's date, and else 0."""
+def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Array]]:
+    """The probability of each `Standing`; and the `fact_kind`, with the probability of each of `JUDGEMENTS`."""
     scorer = model.scorer(*MENTION_TASKS)
     scores = scorer(FACT_FEATURES, reading, len(reading.events))
     standing = scorer.probabilities("standing", scores["standing"], len(Standing))
     # A site lists a term because it wants it on the timeline.
     is_sites = (reading.events.confidence >= 1) & reading.events.affirmed
     standing[is_sites] = np.arange(len(Standing)) == Standing.FACT
-    fact_kind = scorer.best("fact_kind", scores["fact_kind"])
     judged = {name: scorer.chance(name, scores[name]) for name in JUDGEMENTS}
+    return standing, judged | {"fact_kind": scorer.best("fact_kind", scores["fact_kind"])}
 
-    pairs = pair_with_anchors(reading, np.flatnonzero(standing[:, Standing.FACT] >= WORTH_DATING), fact_kind)
+
+def read_claims(reading: Reading, model: Model) -> tuple[Claims, Array]:
+    """Also the hash of the words around each stated start that is counted from the note's date, and else 0."""
+    standing, judged = judge_mentions(reading, model)
+    pairs = pair_with_anchors(reading, np.flatnonzero(standing[:, Standing.FACT] >= _WORTH_DATING), judged)
     anchor, day, probability = map(np.array, zip(*_choose_anchors(pairs, model), strict=True))
     start_anchor = np.where(
         probability[Bound.START_EARLIEST] >= probability[Bound.START_LATEST] / 2, *anchor[:2]
     )
     claims = Claims(
         standing=standing.argmax(axis=1),
-        fact_kind=fact_kind,
         fact=standing[:, Standing.FACT],
         minor=standing[:, Standing.FINDING] + standing[:, Standing.MEASUREMENT],
         **judged,
@@ -74,7 +77,7 @@ def _choose_anchors(pairs: Candidates, model: Model) -> Iterator[tuple[Array, Da
     """For each bound: each event's anchor (-1 with none), its day and its probability."""
     scorer = model.scorer(*ANCHOR_TASKS)
     scores = scorer(ANCHOR_FEATURES, Geometry(pairs), len(pairs))
-    count = len(pairs.fact_kind)
+    count = len(pairs.reading.events)
     for bound, task in zip(Bound, ANCHOR_TASKS, strict=True):
         day = days_for(bound, pairs)
         probability = scorer.chance(task, scores[task]) * ~np.isnan(day)

@@ -105,8 +105,9 @@ def _other_mentions(reading: Reading, window: int) -> Iterator[AnyBlock]:
     joiner = np.where(gap > 1, form[shift(phrase.last, -1) + 1], 0) * (gap < 5)
     joint = join(gap, joiner, batch.starts[phrase.first])
     columns: list[Column] = []
-    for offset, link in ((-1, joint), (1, shift(joint, 1))):
+    for offset, joined in ((-1, joint), (1, shift(joint, 1))):
         is_near = shift(batch.paragraph[events.last], offset, -1) == batch.paragraph[events.last]
+        link = joined * is_near
         other, same = shift(sort, offset) * is_near, shift(reading.concept, offset) == reading.concept
         columns += [
             (f"sort@{offset}", join(sort, other)),
