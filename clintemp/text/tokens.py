@@ -23,6 +23,15 @@ MAX_WORD_TYPES = 150_000
 
 _ABBREVIATIONS = "Dr|Drs|DR|Mr|Mrs|Ms|Prof|St|vs|approx|e\\.g|i\\.e|Fig|Jan|Feb|Aug|Sept?|Oct|Nov|Dec"
 _SLASHED = "s/p|h/o|c/o|f/u|w/o|r/o|y/o|d/c(?:'?e?d)?|n/a|b/l|c/w|d/t|p/w|w/u|u/s|u/a|o/e|o/n|r/v|a/p|s/s|d/w"
+# Only these capitals come apart from a word before them, as others may be Tall Man lettering: "metFORMIN".
+_HEADING_STARTS = (
+    "ABDOM|ADMI[ST]|ALLERG|ANESTH|ASSESS|CARDI[AO]|CHEST|CHIEF|CLINICAL|COMPARISON|COMPLICATION|CONCLUSION"
+    "|CONDITION|CONSULT|COURSE|CURRENT|DATE|DESCRIPTION|DIAGNOS|DISCHARGE|DISPOSITION|ESTIMATED|EXAM|EXTREMIT"
+    "|FAMILY|FINDING|FOLLOW|GENERAL|HEART|HEENT|HISTORY|HOME|HOSPITAL|IMAGING|IMMUNI|IMPRESSION|INDICATION"
+    "|INSTRUCTION|LABS|LABORATOR|LUNG|MEDIC|MEDS|MUSCULO|NECK|NEURO|OBJECTIVE|OPERAT|PAST|PATIENT|PHYSICAL|PLAN"
+    "|POSTOP|PREOP|PRESENT|PROBLEM|PROCEDURE|PSYCH|REASON|RECOMMEND|RESPIRAT|RESULT|REVIEW|SKIN|SOCIAL|SPECIMEN"
+    "|SUBJECTIVE|SUMMARY|SURG|TECHNIQUE|TREATMENT|VITAL"
+)
 # One pass with no backtracking to speak of, in place of spaCy's affix stripping, which is quadratic on
 # runs of punctuation. Hyphenated words stay whole, because an event's head is one such word. Words that
 # lost the line break between them ("catheter3.", "2016.4.", "rashFAMILY", "examinationPlan") come apart.
@@ -30,11 +39,12 @@ TOKEN = re.compile(
     rf"""(?:{_ABBREVIATIONS})\.
     | [A-Za-z](?:\.[A-Za-z]){{1,4}}(?![A-Za-z])\.?
     | [qQ]\.(?:\d{{1,2}}(?:-\d{{1,2}})?\.?(?:hr?s?\b\.?)?)?
-    | (?i:{_SLASHED})(?![\w/])
+    | (?<!\b[nvfNVF]/)(?i:{_SLASHED})(?![\w/])
     | (?i:x|pod|hd|bp)(?=\d)
     | \d{{4}}-\d\d?-\d\d?(?!\d) | \d\d?-\d\d?-\d{{2,4}}(?!\d)
     | (?:(?:\d\d?/){{0,2}}(?:19|20)\d\d|\d\d?/\d\d?/\d\d)(?=\.\d\d?\.$) | \d+(?:[./:]\d+|,\d{{3}}(?!\d))*
-    | [A-Za-z]{{5,30}}(?=\d\.$) | [A-Za-z][a-z]{{2,30}}(?=[A-Z]{{4}}) | [A-Za-z][a-z]{{5,30}}(?=[A-Z][a-z]{{2}})
+    | [A-Za-z]{{5,30}}(?=\d\.$) | [A-Za-z][a-z]{{2,30}}(?=[A-Z]{{4}})(?={_HEADING_STARTS})
+    | [A-Za-z][a-z]{{5,30}}(?=[A-Z][a-z]{{2}})
     | [^\W\d_][^\W_]*(?:-[^\W_]+)*(?:(?<=n)['’]t\b)?
     | ['’]s\b
     | \[\*\* | \*\*\]

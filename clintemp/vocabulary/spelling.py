@@ -72,6 +72,14 @@ def spell(words: Sequence[str]) -> tuple[Array, list[str]]:
     return np.frombuffer(b"".join([row for row, _ in spelt]), SPELLING), [normal for _, normal in spelt]
 
 
+@lru_cache(maxsize=1 << 12)
+def phrase_key(phrase: str) -> tuple[Array, Array]:
+    """The key and lead of one short phrase, as arrays of one entry. Faster for that than `name_keys`."""
+    spelt = spell(phrase.split())[0]
+    leads = np.append(spelt["lead"][spelt["key"] != 0], np.uint16(0))
+    return spelt["key"].sum(keepdims=True), leads[:1]
+
+
 class Keys(NamedTuple):
     key: Array
     lead: Array

@@ -1,6 +1,7 @@
 """The concepts that events are named by."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -22,9 +23,10 @@ from clintemp.vocabulary.lists import (
     read_site,
     read_terms_file,
 )
+from clintemp.vocabulary.misspellings import Speller
 from clintemp.vocabulary.releases import Release, find_release
 from clintemp.vocabulary.senses import Senses
-from clintemp.vocabulary.spelling import name_keys, without_marks
+from clintemp.vocabulary.spelling import name_keys, phrase_key, without_marks
 
 __all__ = ["NO_KIND", "TERMS_FOLDER", "Concept", "Vocabulary"]
 
@@ -52,6 +54,8 @@ class Vocabulary:
         shipped = read_shipped()
         rows = combine(site, shipped) if site else shipped
         self.site_count, self.listed_count = len(site), len(rows)
+        self.names = [row.names for row in rows]
+        """Each listed concept's name and synonyms."""
         entries = entries_of(rows)
         is_sites = entries.concept < len(site)
         look_alikes = pa.array([row["phrase"] for row in read_terms_file("look_alikes")])
@@ -90,6 +94,18 @@ class Vocabulary:
             return cls()
         release = find_release(Path(site))
         return cls(release=release) if release else cls(read_site(site))
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(
+            (name for names in self.names for name in names),
+            (self.names[concept][0] for concept in np.flatnonzero(self.is_drug)),
+            (row["word"] for row in read_terms_file("real_words")),
+        )
+
+    def concept_named(self, phrase: str) -> int:
+        """The listed concept with this name or synonym, or `NO_CONCEPT`."""
+        return int(self.index.concept_of(*phrase_key(phrase))[0])
 
     def _add(self, release: Release) -> None:
         """A shipped concept that the release holds keeps its name and takes the release's code and synonyms."""

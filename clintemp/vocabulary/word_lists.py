@@ -107,6 +107,28 @@ WORDS = {
 FILLERS = frozenset({"the", "of", "in", "his", "her", "their", "my", "your"})
 """They count for nothing in a term, so that "pain in her chest" is "chest pain"."""
 
+_DRUG_FORMS = "er xr xl sr cr dr ir la cd odt ec ds dm hfa lar depot"
+DRUG_FORMS = frozenset(_DRUG_FORMS.split())
+SALTS = """
+    sodium chloride hcl hydrochloride bromide sulfate phosphate acetate citrate succinate tartrate maleate
+    fumarate besylate mesylate propionate furoate carbonate gluconate bitartrate hyclate polacrilex alfa
+"""
+"""Straight after a drug, these and the forms are part of its name: "heparin sodium", "guaifenesin DM"."""
+
+SYMPTOM_LETTERS = {
+    "n": "nausea",
+    "v": "vomiting",
+    "d": "diarrhea",
+    "f": "fever",
+    "c": "chills",
+    "s": "sweating",
+    "ns": "night sweats",
+    "cp": "chest pain",
+    "ha": "headache",
+    "sob": "dyspnea",
+}
+SYMPTOM_PAIRS = frozenset({("n", "v"), ("v", "d"), ("n", "d"), ("f", "c"), ("cp", "sob"), ("sob", "cp")})
+
 SAME = {
     "&": "and",
     "fx": "fracture",

@@ -10,7 +10,7 @@ import pytest
 
 TERMS = Path(__file__).parents[2] / "clintemp" / "vocabulary" / "terms"
 KINDS = {"problems": "problem", "tests": "test", "procedures": "treatment", "drugs": "treatment"}
-MILESTONES = {"death", "hospitalization", "pregnancy"}
+MILESTONES = {"death", "emergency visit", "hospitalization", "inpatient rehabilitation", "pregnancy"}
 COLUMNS = ["concept", "kind", "course", "broader", "code_system", "code", "synonyms"]
 SENSE_COLUMNS = ["abbreviation", "concept", "sections", "context", "default"]
 COURSES = {"chronic", "episodic", "once"}

@@ -6,13 +6,19 @@ import numpy as np
 import pyarrow as pa
 
 from clintemp.annotate.batch import Batch
+from clintemp.annotate.concepts.rewording import (
+    billing_tags,
+    defined_abbreviations,
+    respell,
+    slashed_symptoms,
+)
 from clintemp.core.arrays import Array, ranges, run_starts, shift
 from clintemp.core.labels import Tag
 from clintemp.text.tokens import Gap
 from clintemp.text.words import Shape
 from clintemp.vocabulary.index import TermIndex
-from clintemp.vocabulary.senses import Senses
-from clintemp.vocabulary.spelling import spell
+from clintemp.vocabulary.spelling import phrase_key, spell
+from clintemp.vocabulary.vocabulary import Vocabulary
 from clintemp.vocabulary.word_lists import Role
 
 MAX_TERM_TOKENS = 16
@@ -22,16 +28,29 @@ _NO_START = (Tag.PUNCTUATION, Tag.BASE, Tag.PRESENT, Tag.PAST)
 class Words:
     """The spelling of a batch's words. Arrays have one entry a token."""
 
-    def __init__(self, batch: Batch, senses: Senses) -> None:
+    def __init__(self, batch: Batch, vocabulary: Vocabulary) -> None:
         self.batch, tokens = batch, batch.tokens
         example = np.zeros(len(tokens.types), dtype=np.int64)
         example[tokens.type] = batch.position
         written = tokens.text(example, example)
-        self.types, normal = spell(written)
-        self.normal = pa.array(normal, pa.string())
-        """These two have one entry a word type."""
-        self.is_abbreviation = senses.among(written)[tokens.type]
-        self.key, self.role = self.types["key"].copy()[tokens.type], self.types["role"].copy()[tokens.type]
+        types, normal = spell(written)
+        types = types.copy()
+        if meant := respell(batch, normal, types["key"], vocabulary):
+            types[list(meant)] = spell(list(meant.values()))[0]
+            normal = [meant.get(row, word) for row, word in enumerate(normal)]
+        self.is_abbreviation = vocabulary.senses.among(written)[tokens.type]
+        self.key, self._lead, self.role = (
+            types[name].copy()[tokens.type] for name in ("key", "lead", "role")
+        )
+        self._normal_row = tokens.type.copy()
+        symptoms = list(slashed_symptoms(batch))
+        self.symptom_letters = np.array([at[0] for at, _ in symptoms], dtype=np.int64)
+        """The tokens of shorthand such as "n/v"."""
+        for at, wording in (*symptoms, *defined_abbreviations(batch, vocabulary), *billing_tags(batch)):
+            self.key[at], self._lead[at] = phrase_key(wording)
+            self.is_abbreviation[at], self.role[at], self._normal_row[at] = False, 0, len(normal)
+            normal.append(" ".join(spell(wording.split())[1]))
+        self._normal = pa.array(normal, pa.string())
         # "Diabetes mellitus, type 2" is one name.
         self.is_type = tokens.among("type stage")
         before = np.flatnonzero(self.is_type) - 1
@@ -54,8 +73,8 @@ class Words:
     def known_to(self, index: TermIndex) -> Array:
         """The tokens that may be part of one of its terms."""
         tokens = self.batch.tokens
-        known = index.has_word[self.types["lead"]] | (tokens.types["shape"] == Shape.NUMBER)
-        return (known[tokens.type] | (self.key == 0)) & ~tokens.is_pad & ~self.batch.sections.is_heading
+        known = index.has_word.take(self._lead) | (tokens.shape == Shape.NUMBER)
+        return (known | (self.key == 0)) & ~tokens.is_pad & ~self.batch.sections.is_heading
 
     def fits_case(self, index: TermIndex, found: "Found") -> Array:
         """False where the term is an acronym and the text is not in capitals: "all" is not ALL."""
@@ -63,7 +82,11 @@ class Words:
         return ~index.is_acronym[found.term] | (shape != Shape.LOWER) & (shape != Shape.TITLE)
 
     def lead(self, at: Array) -> Array:
-        return self.types["lead"][self.batch.tokens.type[at]]
+        return self._lead[at]
+
+    def normal(self, at: Array) -> pa.Array:
+        """The words that the tokens stand for, in lower case and singular."""
+        return self._normal.take(self._normal_row[at])
 
 
 class Found(NamedTuple):

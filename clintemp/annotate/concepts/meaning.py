@@ -3,17 +3,22 @@
 import numpy as np
 
 from clintemp.annotate.concepts.abbreviations import settle
+from clintemp.annotate.concepts.immunizations import in_immunization_list
 from clintemp.annotate.concepts.matching import Found, Words, longest_terms
 from clintemp.annotate.mentions import Events, Spans
 from clintemp.core.arrays import Array
 from clintemp.core.hashing import code
-from clintemp.core.labels import EventType, Kind, Tag
+from clintemp.core.labels import EventType, Kind, Section, Tag
+from clintemp.text.tokens import Gap
+from clintemp.text.words import Shape
 from clintemp.vocabulary.index import NO_CONCEPT
 from clintemp.vocabulary.spelling import spell
 from clintemp.vocabulary.vocabulary import NO_KIND, Vocabulary
-from clintemp.vocabulary.word_lists import Role
+from clintemp.vocabulary.word_lists import DRUG_FORMS, SALTS, Role
 
 _ENDINGS = list(spell(["supplement", "level", "test"])[0]["key"])
+_VACCINE = spell(["vaccine"])[0]["key"]
+_AFTER_A_DRUG = " ".join([*sorted(DRUG_FORMS), SALTS])
 
 
 class Meanings:
@@ -30,8 +35,11 @@ class Meanings:
         """The listed concept that an event is a kind of, where its own has no place in the list."""
         self._listed = term >= 0
         """The list has had its say, if only that these words name none of its concepts."""
+        self._is_vaccine = np.zeros(len(events), dtype=bool)
         self._settle_abbreviations()
         self._look_past_light_heads()
+        self._join_salts_and_forms()
+        self._find_vaccines()
         self._choose_by_kind()
         self._drop_other_uses()
         self._try_release()
@@ -71,6 +79,28 @@ class Meanings:
             True,
         )
 
+    def _join_salts_and_forms(self) -> None:
+        """There is no sodium test in "heparin sodium", and no emergency visit in "metformin ER"."""
+        words, vocabulary, tokens = self._words, self._vocabulary, self._words.batch.tokens
+        follows = tokens.among(_AFTER_A_DRUG)[self._head]
+        follows |= tokens.among("calcium")[self._head] & tokens.among("atin", "suffix4")[self._head - 1]
+        at = np.flatnonzero(self._alone & follows & (tokens.gap[self._head] == Gap.SPACE))
+        before = self._head[at] - 1
+        found = longest_terms(words, vocabulary.index, before, self._is_head)
+        drug = vocabulary.index.concept[found.term]
+        fits = vocabulary.is_drug[drug] & (found.last == before)
+        at = at[fits]
+        self._first[at], self.concept[at], self._listed[at] = found.first[fits], drug[fits], True
+
+    def _find_vaccines(self) -> None:
+        """In a list of immunizations, "influenza" is the influenza vaccine."""
+        words, index = self._words, self._vocabulary.index
+        at = np.flatnonzero(in_immunization_list(words.batch, self._head) & ~self.is_sites)
+        vaccine = index.concept[index.find(words.key_of(self._first[at], self._last[at]) + _VACCINE)]
+        at = at[vaccine != NO_CONCEPT]
+        self.concept[at], self._listed[at] = vaccine[vaccine != NO_CONCEPT], True
+        self._is_vaccine[at] = True
+
     def _choose_by_kind(self) -> None:
         """Potassium that is given is a "potassium supplement", and digoxin that is measured a "digoxin level"."""
         words, index, kind = self._words, self._vocabulary.index, self._events.kind
@@ -78,11 +108,18 @@ class Meanings:
         is_level = words.has(Role.LEVEL, self._last + 1) & ~words.batch.starts[self._last + 1]
         given = (listed == Kind.TEST) & (kind == Kind.TREATMENT) & ~is_level
         measured = (listed == Kind.TREATMENT) & (is_level | (kind == Kind.TEST) & self._alone)
+        measured &= ~self._is_vaccine
         sought = (listed == Kind.PROBLEM) & (kind == Kind.TEST) & self._alone
         at = np.flatnonzero(given | measured | sought)
         ending = np.select([given[at], measured[at]], _ENDINGS[:2], _ENDINGS[2])
         twin = index.concept[index.find(words.key_of(self._first[at], self._last[at]) + ending)]
-        self.concept[at] = np.where(given[at] & (twin == NO_CONCEPT), self.concept[at], twin)
+        # The model takes many a rare drug for a test. A level has a number after it, or stands among results.
+        batch, last = words.batch, self._last[at]
+        has_result = (batch.tokens.shape[last[:, None] + [1, 2]] == Shape.NUMBER).any(axis=1)
+        has_result |= is_level[at] | (batch.section[last] == Section.RESULTS)
+        measured[at] &= has_result | (twin != NO_CONCEPT)
+        stays = (twin == NO_CONCEPT) & ~measured[at] & ~sought[at]
+        self.concept[at] = np.where(stays, self.concept[at], twin)
         self._last += measured & is_level
         self.is_test_for = sought | measured & ~is_level
         """The words name what was tested for, and must not pass for that thing."""
@@ -130,6 +167,7 @@ class Meanings:
         """`keys` are those of the whole phrases, less their severity and side."""
         words, vocabulary, core = self._words, self._vocabulary, self.core
         at = np.flatnonzero(keys != words.key_of(core.first, core.last))
+        at = at[~self._is_vaccine[at]]
         head, concept, alone = self._head[at], self.concept[at], self._alone[at]
         whole = vocabulary.index.concept[vocabulary.index.find(keys[at])]
         loose = alone & words.has(Role.LOOSE, head)

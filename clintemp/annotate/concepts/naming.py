@@ -46,7 +46,7 @@ class Names:
 
 
 def find_terms(batch: Batch, vocabulary: Vocabulary, event_probability: Array) -> Terms:
-    words, is_event = Words(batch, vocabulary.senses), event_probability >= EVENT_THRESHOLD
+    words, is_event = Words(batch, vocabulary), event_probability >= EVENT_THRESHOLD
     senses, index = vocabulary.senses, vocabulary.index
     at = np.flatnonzero((event_probability >= _NAME_THRESHOLD) & ~is_event)
     found = longest_terms(words, index, at, is_event)
@@ -57,6 +57,7 @@ def find_terms(batch: Batch, vocabulary: Vocabulary, event_probability: Array) -
     kept[short] = settle(senses, batch, at[short]) != NO_CONCEPT
     kept &= events[found.last] == events[found.first - 1]
     at, first = at[kept], found.first[kept]
+    at, first = np.append(at, words.symptom_letters), np.append(first, words.symptom_letters)
     if vocabulary.site:
         own = np.flatnonzero(words.known_to(vocabulary.site) & (words.key != 0))
         found = longest_terms(words, vocabulary.site, own, np.zeros_like(is_event))

@@ -87,5 +87,5 @@ class Essence(NamedTuple):
         return np.diff(np.append(np.uint64(0), np.cumsum(words.key[self.token]))[self._bounds(count)])
 
     def text(self, words: Words, count: int) -> pa.Array:
-        normal = words.normal.take(words.batch.tokens.type[self.token])
+        normal = words.normal(self.token)
         return pc.binary_join(pa.ListArray.from_arrays(self._bounds(count).astype(np.int32), normal), " ")
