@@ -35,6 +35,8 @@ class Events(Spans):
     experiencer: Array = field(default_factory=_unset)
     doc_time_rel: Array = field(default_factory=_unset)
     time_bin: Array = field(default_factory=_unset)
+    odds: dict[str, Array] = field(default_factory=dict)
+    """The probabilities behind some of the labels, events by labels, for the steps that weigh them."""
 
     @property
     def affirmed(self) -> Array:

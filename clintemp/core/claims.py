@@ -33,6 +33,11 @@ class Bound(IntEnum):
         return self % 2
 
     @property
+    def opposite(self) -> "Bound":
+        """The other side of the same start or end."""
+        return Bound(self + self.sign)
+
+    @property
     def sign(self) -> int:
         """Multiplied by this, a tighter bound is a greater number."""
         return -1 if self.side else 1

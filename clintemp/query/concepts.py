@@ -63,7 +63,7 @@ class Resolver:
         return Sought(tuple(names), any(map(self._may_be_minor, names)))
 
     def _may_be_minor(self, name: str) -> bool:
-        """Searching the events takes several times as long, so it is spared for a chronic illness or a standing drug."""
+        """Searching the events takes several times as long, so what lasts or happens once is spared it."""
         return not any(listed.course in ("chronic", "once") for listed in self._vocabulary.look_up(name))
 
     def _names(self, term: str) -> set[str]:

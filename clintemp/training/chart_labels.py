@@ -11,7 +11,7 @@ from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.spans.find import EVENT_THRESHOLD
 from clintemp.core.arrays import Array, Days, ranges, run_starts, shift
 from clintemp.core.claims import Bound
-from clintemp.core.labels import Course, DocTimeRel, FactKind, TimeBin
+from clintemp.core.labels import Course, DocTimeRel, FactKind, Standing, TimeBin
 from clintemp.labelled.charts import ChartMark
 from clintemp.labelled.gold import UNLABELLED
 from clintemp.labelled.judging import (
@@ -24,12 +24,12 @@ from clintemp.labelled.judging import (
     judge,
     meets,
 )
-from clintemp.timeline.dates import Evidence
 from clintemp.timeline.entries import Draft
+from clintemp.timeline.evidence import Evidence
 from clintemp.timeline.pairs import Pairs
 from clintemp.timeline.profiles import Profiles
 
-_READERS_SLACK = 0.35
+_READERS_SLACK = 0.5
 """With no true day, a bound may lie this share of the reader's width inside the reader's bounds."""
 _SAME_TIME_DAYS = 3
 _RECENT_DAYS = 400
@@ -87,7 +87,8 @@ def mention_labels(reading: Reading, marked: Marked, facts: Truth) -> dict[str, 
     current = bound_labels(truth, Bound.END_EARLIEST, today)
     follows = shift(reading.batch.sentence[events.last], -1, -1) == reading.batch.sentence[events.last]
     return {
-        "standing": marked.standing,
+        "minor": np.where(is_fact, Standing.NONE, marked.standing),
+        "fact": _where(is_fact | (marked.standing == Standing.NONE), is_fact),
         "fact_kind": _where(is_fact, truth.kind),
         "key": _where(is_fact, truth.is_key),
         "alias": _where(is_fact, follows & (shift(marked.fact, -1, -1) == marked.fact)),

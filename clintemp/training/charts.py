@@ -33,8 +33,9 @@ from clintemp.models.blocks import Features
 from clintemp.models.model import Model
 from clintemp.text.sections import Headings
 from clintemp.timeline.coreference import ROUNDS, apart, join_round
-from clintemp.timeline.dates import BOUND_FEATURES, date_entries, gather_evidence
+from clintemp.timeline.dates import date_entries
 from clintemp.timeline.entries import ENTRY_FEATURES, Draft
+from clintemp.timeline.evidence import BOUND_FEATURES, gather_evidence
 from clintemp.timeline.mentions import Mentions
 from clintemp.timeline.pairs import PAIR_FEATURES
 from clintemp.training import chart_labels

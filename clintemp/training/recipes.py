@@ -29,7 +29,7 @@ _PLACEMENT = (
     *("context", "pairs", "tense", "section", "nearest_time", "admission_distance", "note", "attributes"),
     *("time_cues", "sentences", "neighbours"),
 )
-_FACT = (*_PLACEMENT, "cues", "layout", "vectors", "concept", "assertion", "phases", "other_mentions")
+_FACT = (*_PLACEMENT, "cues", "layout", "vectors", "concept", "assertion", "odds", "phases", "other_mentions")
 _LINK = ("base", "pairs", "context", "section")
 
 RECIPES = {
@@ -54,7 +54,7 @@ RECIPES = {
     "mentions": Recipe(_FACT, l2=20.0, min_count=3, smallest=0.02),
     "anchors": Recipe(("position", "wording", "setting", "judgements"), l2=18.0, min_count=3, smallest=0.02),
     "coreference": Recipe(("names", "dates", "text"), l2=10.0, min_count=3),
-    "bounds": Recipe(("weighing",), l2=12.0, exact=True, min_count=3),
+    "bounds": Recipe(("support", "history"), l2=12.0, exact=True, min_count=3),
     "entries": Recipe(("entry",), l2=10.0, exact=True, min_count=3),
 }
 """For DocTimeRel and time-bins this is the first pass, which is always logistic; `chain` is the second's."""

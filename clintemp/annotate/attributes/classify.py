@@ -22,6 +22,7 @@ def classify_events(batch: Batch, model: Model, events: Events) -> None:
     for task, scores in scorer(MENTION_FEATURES, InBatch(batch, events), len(events)).items():
         if task in _DOUBT:
             probabilities = scorer.probabilities(task, scores, len(EVENT_ATTRIBUTES[task]))
+            events.odds[task] = probabilities
             labels = np.where(probabilities[:, 0] >= _DOUBT[task], 0, 1 + probabilities[:, 1:].argmax(axis=1))
         else:
             labels = scorer.best(task, scores)

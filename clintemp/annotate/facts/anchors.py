@@ -11,6 +11,7 @@ from clintemp.annotate.facts.ages import at_age, find_ages
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.lines import lines_of
 from clintemp.core.arrays import Array, last_at_or_before, ranges, run_starts, take, to_days
+from clintemp.core.hashing import join
 from clintemp.core.labels import DateBasis, Section, TimeBin, TimeClass
 
 _FIRST_DAY, _LAST_DAY = to_days([date.min, date.max])
@@ -111,11 +112,21 @@ def pair_with_anchors(reading: Reading, mentions: Array, judged: Mapping[str, Ar
         wanted = np.flatnonzero((other >= first_of_note) & (other < start))
         keys.append(wanted << 32 | other[wanted])
     pairs = np.sort(np.concatenate(keys))
-    pairs = pairs[run_starts(pairs)]
     mention, anchor = mentions[pairs >> 32], pairs & 0xFFFFFFFF
-
-    # What has happened is not dated after its note, and a length or an age dates only its own sentence.
-    is_date = anchors.basis[anchor] <= DateBasis.RELATIVE_DATE
-    beside = batch.sentence[anchors.first[anchor]] - batch.sentence[reading.events.last[mention]]
-    kept = ~(anchors.opening[anchor, 0] > reading.today[mention]) & (is_date | (beside == 0) | (beside == 1))
+    kept = _worth_asking(reading, anchors.at(anchor), mention)
     return Candidates(reading, anchors, mention[kept], anchor[kept], judged)
+
+
+def _worth_asking(reading: Reading, anchors: Anchors, mention: Array) -> Array:
+    """The positions of the pairs that may say something new, in order."""
+    batch, head, today = reading.batch, reading.events.last[mention], reading.today[mention]
+    sentences_on = batch.sentence[anchors.first] - batch.sentence[head]
+    day = anchors.opening[:, 0]
+    # A length or an age dates only what stands by it, and the note's own day is asked of every mention anyway.
+    reaches = (anchors.basis <= DateBasis.RELATIVE_DATE) & (day != today)
+    at = np.flatnonzero((reaches | (sentences_on == 0) | (sentences_on == 1)) & ~(day > today))
+    # Of several that give the same days, the nearest speaks for all.
+    days = join(*(column[at].astype(np.int64) for column in (day, anchors.closing[:, 1])))
+    at_days = mention[at] << 32 | days
+    order = np.lexsort((np.abs(anchors.first - head)[at], sentences_on[at] != 0, at_days))
+    return np.sort(at[order[run_starts(at_days[order])]])

@@ -14,7 +14,7 @@ from clintemp.core.claims import JUDGEMENTS, Bound, Claims
 from clintemp.core.labels import DateBasis, FactKind, Standing
 from clintemp.models.model import Model
 
-MENTION_TASKS = ("standing", "fact_kind", *JUDGEMENTS)
+MENTION_TASKS = ("minor", "fact", "fact_kind", *JUDGEMENTS)
 ANCHOR_TASKS = tuple(f"stated_{bound.column}" for bound in Bound)
 _COUNTED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION)
 _WORTH_DATING = 0.1
@@ -28,7 +28,10 @@ def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Arr
     """The probability of each `Standing`; and the `fact_kind`, with the probability of each of `JUDGEMENTS`."""
     scorer = model.scorer(*MENTION_TASKS)
     scores = scorer(FACT_FEATURES, reading, len(reading.events))
-    standing = scorer.probabilities("standing", scores["standing"], len(Standing))
+    # One model sets findings and measurements aside, and another asks of the rest whether it is a fact.
+    standing = scorer.probabilities("minor", scores["minor"], len(Standing))
+    standing[:, Standing.FACT] = standing[:, Standing.NONE] * scorer.chance("fact", scores["fact"])
+    standing[:, Standing.NONE] -= standing[:, Standing.FACT]
     # A site lists a term because it wants it on the timeline.
     is_sites = (reading.events.confidence >= 1) & reading.events.affirmed
     standing[is_sites] = np.arange(len(Standing)) == Standing.FACT

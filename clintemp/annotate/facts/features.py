@@ -12,7 +12,8 @@ from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.placement.features import PLACEMENT_FEATURES
 from clintemp.core.arrays import last_at_or_before, run_starts, shift, take
 from clintemp.core.hashing import join
-from clintemp.models.blocks import AnyBlock, Block, Column, Features, bag, bucket
+from clintemp.core.labels import DocTimeRel
+from clintemp.models.blocks import AnyBlock, Block, Column, DenseBlock, Features, bag, bucket, grade, log_odds
 
 
 def _concept(reading: Reading, window: int) -> Iterator[AnyBlock]:
@@ -62,6 +63,16 @@ def _assertion(reading: Reading, window: int) -> Iterator[AnyBlock]:
             ("link+sort", join(reading.linked_time[1], sort)),
         ]
     )
+
+
+def _odds(reading: Reading, window: int) -> Iterator[AnyBlock]:
+    """How sure those models were."""
+    odds, events = reading.events.odds, reading.events
+    names = ("polarity", "modality", "experiencer", "doc_time_rel", "time_bin")
+    yield DenseBlock("odds", log_odds(np.hstack([odds[name] for name in names])) / 4)
+    affirmed = odds["polarity"][:, 0] * odds["modality"][:, 0] * odds["experiencer"][:, 0]
+    is_planned = events.doc_time_rel == DocTimeRel.AFTER
+    yield Block([("asserted+sort", join(grade(affirmed**2, 6), reading.sort, is_planned))])
 
 
 def _phases(reading: Reading, window: int) -> Iterator[AnyBlock]:
@@ -137,6 +148,7 @@ FACT_FEATURES = Features[Reading](
         **PLACEMENT_FEATURES.groups,
         "concept": _concept,
         "assertion": _assertion,
+        "odds": _odds,
         "phases": _phases,
         "other_mentions": _other_mentions,
     }

@@ -33,6 +33,7 @@ def place_events(source: Placing, model: Model) -> None:
     events, bins = source.events, model.tasks["time_bin"]
     scorer = model.scorer(*ROUGH_TASKS)
     rough = place_roughly(source, model)
+    events.odds |= {"doc_time_rel": rough.doc_time_rel, "time_bin": rough.time_bin}
     scores = scorer(AGREEMENT_FEATURES, rough, len(events))
     events.doc_time_rel = scorer.best("doc_time_rel", scores["doc_time_rel"])
     if len(bins.transitions):
