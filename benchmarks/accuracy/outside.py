@@ -7,6 +7,9 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+import numpy as np
+from scipy.sparse.csgraph import shortest_path
+
 from clintemp.annotate.annotator import Annotator
 from clintemp.annotate.spans.find import read_times, score_spans
 from clintemp.core.labels import Polarity, Relation
@@ -16,6 +19,7 @@ from clintemp.evaluation.predict import from_spans, from_text
 from clintemp.evaluation.scores import sides
 from clintemp.labelled.gold import gold_batches
 from clintemp.labelled.notes import LabelledEvent, LabelledNote, LabelledTime
+from clintemp.timeline.build import build_timelines
 from clintemp.training.train import train
 
 FOLDS = 5
@@ -99,3 +103,40 @@ def _in_two_classes(note: LabelledNote) -> LabelledNote:
         together = link.relation in (Relation.CONTAINS, Relation.OVERLAP)
         links.append(link._replace(relation=Relation.OVERLAP if together else Relation.BEFORE))
     return replace(note, links=links)
+
+
+def story_order(annotator: Annotator, reports: Sequence[LabelledNote]) -> dict[str, Score]:
+    """Of the pairs of entries that the BEFORE links order, the share that position and the text put so."""
+    by_position, in_text = [], []
+    for labelled in reports:
+        note = replace(labelled.note, note_date=date(2020, 1, 1))
+        built = build_timelines(annotator.annotate_batch([note]), annotator.model)
+        position = dict(
+            zip(built.timeline["entry_id"].to_pylist(), built.timeline["position"].to_pylist(), strict=True)
+        )
+        firsts = {
+            event["entry_id"]: event for event in reversed(built.events.to_pylist()) if event["entry_id"]
+        }
+        event_of = {
+            node: event
+            for node, mark in enumerate(labelled.events)
+            for event in firsts.values()
+            if mark.start <= event["start_char"] < mark.end
+        }
+        for pair in _ordered_pairs(labelled):
+            one, other = (event_of.get(node) for node in pair)
+            if one and other and one is not other:
+                by_position.append(position[one["entry_id"]] < position[other["entry_id"]])
+                in_text.append(one["start_char"] < other["start_char"])
+    return {"position": accuracy(by_position), "the text": accuracy(in_text)}
+
+
+def _ordered_pairs(labelled: LabelledNote) -> list[tuple[int, int]]:
+    """With closure, and through the sets of events and times that overlap."""
+    count = len(labelled.events) + len(labelled.times)
+    before, together = np.zeros((2, count, count), dtype=bool)
+    for source, relation, target in labelled.links:
+        (before if relation == Relation.BEFORE else together)[source, target] = True
+    same = np.isfinite(shortest_path(together, directed=False)).astype(int)
+    reaches = np.isfinite(shortest_path(same @ before @ same))
+    return list(zip(*np.nonzero(reaches & ~reaches.T), strict=True))

@@ -10,9 +10,9 @@ from clintemp.timeline.pairs import PAIR_FEATURES, Pairs, pairs_of_one_name, pai
 from clintemp.timeline.profiles import Profiles
 
 ROUNDS = {
-    "same_name": (pairs_of_one_name, 0.85),
-    "related_name": (pairs_of_related_names, 0.6),
-    "related_group": (pairs_of_related_names, 0.45),
+    "same_name": (pairs_of_one_name, 0.93),
+    "related_name": (pairs_of_related_names, 0.8),
+    "related_group": (pairs_of_related_names, 0.5),
 }
 """Each round's task, its candidates, and the probability that a join needs. Later rounds compare whole groups."""
 

@@ -16,9 +16,14 @@ from clintemp.timeline.evidence import BOUND_FEATURES, Candidates, Evidence, gat
 from clintemp.timeline.profiles import Profiles
 
 BOUND_TASKS = tuple(bound.column for bound in Bound)
-NEEDED = {Bound.START_EARLIEST: 0.6, Bound.START_LATEST: 0.7, Bound.END_EARLIEST: 0.93, Bound.END_LATEST: 0.8}
+NEEDED = {
+    Bound.START_EARLIEST: 0.68,
+    Bound.START_LATEST: 0.75,
+    Bound.END_EARLIEST: 0.94,
+    Bound.END_LATEST: 0.85,
+}
 """The probability that each bound needs."""
-_SURE, _GAIN, _NEAR_DAYS = 0.97, 0.03, 7
+_SURE, _GAIN, _NEAR_DAYS = 0.97, 0.01, 7
 _FIRM = 0.85
 """A mention that is this sure of a date, and is overruled, makes a conflict."""
 

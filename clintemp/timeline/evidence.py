@@ -52,11 +52,10 @@ class Candidates:
         columns = []
         offers = claims.offers(bound)
         if bound == Bound.START_EARLIEST:
-            # What is recent, and in no earlier note, may have begun since the note before.
+            # What is recent, undated and in no earlier note may have begun since the note before.
             is_first = profiles.first_day[profiles.groups.of] == claims.today
-            offers.append(
-                Offer(profiles.mentions.previous_note_day, claims.recent * is_first, DateBasis.NOTE_DATE)
-            )
+            is_fresh = claims.recent * (1 - claims.stated_probability[bound]) * is_first
+            offers.append(Offer(profiles.mentions.previous_note_day, is_fresh, DateBasis.NOTE_DATE))
         for source, offer in enumerate(offers):
             basis = np.broadcast_to(offer.basis, offer.day.shape)
             # "Two days ago" in a copied sentence counts from the day on which it was first written.

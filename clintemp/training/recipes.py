@@ -23,13 +23,29 @@ class Recipe:
 _WORD = ("base", "brown", "clusters", "semantic_types")
 _SPAN = (*_WORD, "context", "pairs", "section")
 _MENTION = (*_WORD, "context", "pairs", "tense", "cues", "section")
+_ASSERTION = (*_MENTION, "vectors", "layout", "clause")
 _TIME = ("base", "span", "context", "pairs", "tense", "section")
 _PLACEMENT = (
     *_WORD,
     *("context", "pairs", "tense", "section", "nearest_time", "admission_distance", "note", "attributes"),
     *("time_cues", "sentences", "neighbours"),
 )
-_FACT = (*_PLACEMENT, "cues", "layout", "vectors", "concept", "assertion", "odds", "phases", "other_mentions")
+_FACT = (
+    *(
+        "base",
+        "brown",
+        "clusters",
+        "semantic_types",
+        "context",
+        "pairs",
+        "tense",
+        "cues",
+        "section",
+        "layout",
+    ),
+    *("nearest_time", "admission_distance", "note", "attributes", "clause"),
+    *("concept", "assertion", "odds", "phases", "other_mentions"),
+)
 _LINK = ("base", "pairs", "context", "section")
 
 RECIPES = {
@@ -41,11 +57,11 @@ RECIPES = {
     "time_class": Recipe(_TIME, l2=1.0),
     "direction": Recipe(_TIME, l2=2.0),
     "kind": Recipe((*_WORD, "vectors", "context", "pairs", "section"), l2=2.0),
-    "polarity": Recipe(_MENTION, l2=1.0),
-    "modality": Recipe(_MENTION, l2=1.5),
+    "polarity": Recipe(_ASSERTION, l2=2.0),
+    "modality": Recipe(_ASSERTION, l2=2.0),
     "degree": Recipe(_MENTION, l1=1.0),
     "event_type": Recipe((*_WORD, "vectors", "context", "pairs"), l2=1.0),
-    "experiencer": Recipe(_MENTION, l2=1.0),
+    "experiencer": Recipe(_ASSERTION, l2=2.0),
     "time_link": Recipe(_LINK, l2=2.0),
     "event_link": Recipe(_LINK, l2=2.0, min_count=3, smallest=0.03),
     "doc_time_rel": Recipe(_PLACEMENT, l2=8.0, min_count=3, smallest=0.02),

@@ -12,7 +12,7 @@ from clintemp.annotate.context.cues import Nearest
 from clintemp.annotate.context.notes import note_class
 from clintemp.annotate.layout.features import layout_features
 from clintemp.annotate.mentions import Spans
-from clintemp.annotate.spans.features import SEMANTIC_FIELDS
+from clintemp.annotate.spans.features import SEMANTIC_FIELDS, sentence_words
 from clintemp.core.arrays import Array
 from clintemp.core.hashing import join
 from clintemp.models.blocks import AnyBlock, Block, Column, DenseBlock, Features, Group, bag, bucket
@@ -153,6 +153,7 @@ def _scope(batch: Batch, name: str, cue: Nearest, start: Array, stop: Array, hea
     ]
 
 
+@_shared
 def _cues(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
     clauses, form = clauses_of(batch), batch.of_tokens("form")
@@ -223,6 +224,36 @@ def _layout(source: InBatch, window: int) -> Iterator[AnyBlock]:
     return layout_features(*source)
 
 
+@_shared
+def _clause(source: InBatch, window: int) -> Iterator[AnyBlock]:
+    """The words that frame the span: the verbs and joining words before it, however far, and those around."""
+    batch, spans = source
+    tokens, clauses, form = batch.tokens, clauses_of(batch), batch.of_tokens("form")
+    sentence, governor = batch.sentence[spans.last], clauses.governor[spans.first]
+    yield sentence_words(batch, "own sentence", sentence, weight=1.5)
+    yield sentence_words(batch, "last sentence", sentence - 1, weight=0.7)
+    start = np.maximum(governor - _BAG_TOKENS // 2, batch.sentence_first[spans.first])
+    lead_in = bag(start, np.maximum(governor + 1, start), tokens.type, len(tokens.types), 2.0)
+    yield Block([(f"lead-in {field}", batch.of_types(field)) for field in ("form", "brown")], (lead_in,))
+    commas = (
+        clauses.comma_count[batch.sentence_last[spans.last]]
+        - clauses.comma_count[batch.sentence_first[spans.last]]
+    )
+    sort, finite = batch.of_tokens("term_kind")[spans.last], clauses.finite_verb[spans.last]
+    condition = batch.cues.before("condition", spans.first)
+    later = batch.cues.after("condition", spans.last)
+    yield Block(
+        [
+            ("list length", join(bucket(commas) // 2, condition.first >= 0, sort)),
+            ("finite+governor", join(form[finite], form[governor])),
+            ("finite+verb", join(form[finite], form[clauses.verb_before[spans.last]])),
+            ("condition+finite", join(condition.code, form[finite], finite > condition.first)),
+            ("condition+sort", join(condition.code, sort)),
+            ("later condition+sort", join(later.code, sort, clauses.tense[spans.last])),
+        ]
+    )
+
+
 def _whole_span(source: InBatch, window: int) -> Iterator[AnyBlock]:
     batch, spans = source
     tokens, form = batch.tokens, batch.of_tokens("form")
@@ -252,6 +283,7 @@ MENTION_FEATURES = Features[InBatch](
         "cues": _cues,
         "section": _section,
         "layout": _layout,
+        "clause": _clause,
         "dependencies": lambda source, _: [parse.dependencies(source.batch, source.spans.last)],
         "roles": lambda source, _: [parse.roles(source.batch, source.spans.last)],
     }
