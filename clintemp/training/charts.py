@@ -14,6 +14,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array, vstack
 
 from clintemp.annotate.annotator import Annotator, in_batches
+from clintemp.annotate.batch import Batch
 from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
 from clintemp.annotate.facts.anchors import pair_with_anchors
 from clintemp.annotate.facts.claims import judge_mentions, read_claims
@@ -44,6 +45,8 @@ from clintemp.training.recipes import RECIPES, Recipe
 from clintemp.vocabulary.vocabulary import Vocabulary
 
 FOLDS = 4
+_SHORT_NOTE, _SHORT_NOTE_WEIGHT = 400, 3
+"""In characters, and times."""
 _FEWEST_OF_A_LABEL = 5
 """A task with fewer rows of its second commonest label keeps the weights that it has."""
 
@@ -53,6 +56,8 @@ class Lesson(NamedTuple):
 
     source: Any
     labels: Mapping[str, Array]
+    weight: Array | int = 1
+    """How many times each row counts."""
 
 
 @dataclass(repr=False)
@@ -79,8 +84,9 @@ class Trainer:
         recipe = self.recipes[stage]
         designs, labels, folds = [], [], []
         for number, of_fold in enumerate(lessons):
-            for source, answers in of_fold:
-                rows = np.flatnonzero(np.any([one != UNLABELLED for one in answers.values()], axis=0))
+            for source, answers, weight in of_fold:
+                is_labelled = np.any([one != UNLABELLED for one in answers.values()], axis=0)
+                rows = np.repeat(np.arange(len(is_labelled)), is_labelled * weight)
                 if len(rows):
                     designs.append(design_matrix(features(source, recipe.groups, recipe.window), rows))
                     labels.append({task: one[rows].astype(np.int64) for task, one in answers.items()})
@@ -130,6 +136,13 @@ def _batches(fold: Fold) -> Iterator[list[Note]]:
     return in_batches(replace(note, note_type=None) if code(note.text) % 3 == 0 else note for note in notes)
 
 
+def _weights(batch: Batch) -> Array:
+    """For each note. One of a few lines is there to teach one thing, and would be drowned by the long ones."""
+    return np.array(
+        [_SHORT_NOTE_WEIGHT if len(note.text) < _SHORT_NOTE else 1 for note in batch.notes], dtype=np.int64
+    )
+
+
 def _annotator(fold: Fold) -> Annotator:
     return Annotator(fold.model, Vocabulary.load(), Headings.load())
 
@@ -145,7 +158,11 @@ def learn_heads(trainer: Trainer) -> None:
         for batch in map(_annotator(fold).structure, _batches(fold)):
             of_notes = [marks[note.patient_id, note.note_id] for note in batch.notes]
             probability = score_spans(batch, fold.model).event_probability
-            yield Lesson(batch, {"fact_span": chart_labels.head_labels(batch, probability, of_notes)})
+            yield Lesson(
+                batch,
+                {"fact_span": chart_labels.head_labels(batch, probability, of_notes)},
+                _weights(batch)[batch.tokens.note],
+            )
 
     trainer.learn("fact_span", SPAN_FEATURES, [lessons(fold) for fold in trainer.folds])
 
@@ -161,13 +178,21 @@ def learn_mentions(trainer: Trainer) -> list[pa.Table]:
     readings = [_read(fold) for fold in folds]
 
     def of_mentions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-        return Lesson(reading, chart_labels.mention_labels(reading, marked, fold.truth))
+        return Lesson(
+            reading,
+            chart_labels.mention_labels(reading, marked, fold.truth),
+            _weights(reading.batch)[reading.note],
+        )
 
     def of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
         pairs = pair_with_anchors(
             reading, np.flatnonzero(marked.fact >= 0), judge_mentions(reading, fold.model)[1]
         )
-        return Lesson(Geometry(pairs), chart_labels.anchor_labels(pairs, marked, fold.truth))
+        return Lesson(
+            Geometry(pairs),
+            chart_labels.anchor_labels(pairs, marked, fold.truth),
+            _weights(reading.batch)[reading.note[pairs.mention]],
+        )
 
     for stage, features, teach in (
         ("mentions", FACT_FEATURES, of_mentions),

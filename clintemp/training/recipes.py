@@ -44,7 +44,7 @@ _FACT = (
         "layout",
     ),
     *("nearest_time", "admission_distance", "note", "attributes", "clause"),
-    *("concept", "assertion", "odds", "phases", "other_mentions"),
+    *("concept", "assertion", "odds", "subject", "phases", "other_mentions"),
 )
 _LINK = ("base", "pairs", "context", "section")
 

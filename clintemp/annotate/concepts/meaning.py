@@ -137,9 +137,11 @@ class Meanings:
         following = np.minimum(at + 1, len(events) - 1)
         to_problem = (events.kind[following] == Kind.PROBLEM) & (following > at)
         to_problem &= batch.chunk_first[self._head[following]] <= after + 1
-        to_doing = (batch.of_tokens("suffix3")[after + 1] == code("ing")) & ~batch.tokens.among(
-            "home facility"
-        )[after + 2]
+        # A place has a capital, as in "Sterling Hospital", or a noun after it, as in "nursing home".
+        to_place = (batch.tokens.shape[after + 1] == Shape.TITLE) | batch.tokens.among("home facility")[
+            after + 2
+        ]
+        to_doing = (batch.of_tokens("suffix3")[after + 1] == code("ing")) & ~to_place
         said = events.event_type == EventType.EVIDENTIAL
         said[at] |= that | to & (to_doing | to_problem)
         dropped = about | said & self._alone & (batch.tag[self._head] >= Tag.GERUND)

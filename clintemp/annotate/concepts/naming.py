@@ -13,8 +13,8 @@ from clintemp.annotate.concepts.meaning import Meanings
 from clintemp.annotate.concepts.phrases import Essence, find_phrases
 from clintemp.annotate.mentions import Events, Spans, Times
 from clintemp.annotate.spans.find import EVENT_THRESHOLD
-from clintemp.core.arrays import Array, run_starts, take
-from clintemp.core.labels import Course, Tag
+from clintemp.core.arrays import Array, last_at_or_before, run_starts
+from clintemp.core.labels import Course, Tag, TimeClass
 from clintemp.text.words import Shape
 from clintemp.vocabulary.index import NO_CONCEPT
 from clintemp.vocabulary.vocabulary import Vocabulary
@@ -82,9 +82,15 @@ def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabu
     ending = pc.if_else(pa.array(meanings.is_test_for), " test", "")
     unlisted = pc.binary_join_element_wise(essence.text(words, count), ending, "")
     columns["concept"] = pc.coalesce(columns["concept"], unlisted)
-    columns["text"] = pa.array(batch.tokens.text(phrases.first, phrases.last), pa.string())
     columns["course"] = pa.array(Course.names()).take(course)
-    is_drug = take(
-        vocabulary.is_drug, np.where(meanings.concept < vocabulary.listed_count, meanings.concept, -1)
+    listed = np.where(meanings.concept < vocabulary.listed_count, meanings.concept, NO_CONCEPT)
+
+    # A date that stands for a further event is named by the event before it.
+    is_date = np.isin(events.last, times.last[times.time_class == TimeClass.DATE])
+    named = last_at_or_before(~is_date | run_starts(batch.sentence[events.last]))
+    events.kind = events.kind[named]
+    columns = {name: column.take(named) for name, column in columns.items()}
+    columns["text"] = pa.array(batch.tokens.text(phrases.first, phrases.last), pa.string())
+    return Names(
+        Spans(phrases.first, phrases.last), course[named], vocabulary.is_drug[listed][named], columns
     )
-    return Names(Spans(phrases.first, phrases.last), course, is_drug, columns)

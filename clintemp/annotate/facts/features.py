@@ -51,6 +51,7 @@ def _assertion(reading: Reading, window: int) -> Iterator[AnyBlock]:
             ("polarity", events.polarity),
             ("modality", events.modality),
             ("experiencer", events.experiencer),
+            ("status+concept", join(events.affirmed, reading.concept)),
             ("status+sort", join(status, sort)),
             ("status+tense+kind", join(status, events.doc_time_rel, events.kind, reading.names.is_drug)),
             ("placed+stay", join(placed, stay)),
@@ -73,6 +74,28 @@ def _odds(reading: Reading, window: int) -> Iterator[AnyBlock]:
     affirmed = odds["polarity"][:, 0] * odds["modality"][:, 0] * odds["experiencer"][:, 0]
     is_planned = events.doc_time_rel == DocTimeRel.AFTER
     yield Block([("asserted+sort", join(grade(affirmed**2, 6), reading.sort, is_planned))])
+
+
+def _subject(reading: Reading, window: int) -> Iterator[AnyBlock]:
+    """Who was last spoken of before the mention, and the words that name them."""
+    batch, at, form = reading.batch, reading.events.first, reading.batch.of_tokens("form")
+    people = np.array([batch.cues.before(name, at).last for name in ("relative", "other_person", "patient")])
+    nearest = people.max(axis=0)
+    who = np.where(nearest >= 0, 1 + people.argmax(axis=0), 0)
+    verbs = clauses_of(batch).finite_count
+    between = np.where(nearest >= 0, np.minimum(verbs[at - 1] - verbs[nearest], 2), 0)
+    chunk = batch.chunk_first[at]
+    subject = np.where(chunk > batch.sentence_first[at], chunk - 1, -1)
+    yield Block(
+        [
+            ("who", join(who, between, people[0] >= 0)),
+            ("who+sort", join(who, between > 0, reading.sort)),
+            ("who+concept", join(who, between > 0, reading.concept)),
+            ("who+experiencer", join(who, between > 0, reading.events.experiencer)),
+            ("subject+concept", join(batch.of_tokens("cluster_coarse")[subject], reading.concept)),
+            ("subject's tag+word", join(batch.tag[subject], batch.tokens.shape[subject], form[at])),
+        ]
+    )
 
 
 def _phases(reading: Reading, window: int) -> Iterator[AnyBlock]:
@@ -98,11 +121,16 @@ def _phases(reading: Reading, window: int) -> Iterator[AnyBlock]:
             (f"phase {side}+lead", join(phase, form[reading.names.phrase.first - 1])),
         ]
     title = lines.title[lines.line[at]]
-    label = label_before(batch, at)
+    label, line = label_before(batch, at), lines.line[at]
+    # "STOP taking these medications" may stand several lines up, with nothing but its wording to mark it.
+    order = lines.last_line_above((reading.phase[lines.opening] > 0) & ~lines.has_number)[line]
+    order = np.where((order >= 0) & (order >= lines.paragraph_opening[line] - 1), lines.opening[order], -1)
     columns += [
         ("phases", join(before.phase, after.phase, events.kind)),
         ("phase in paragraph", join(reading.phase_before(at, batch.paragraph).phase, before.phase > 0, sort)),
         ("phase of title", join(np.where(title >= 0, reading.phase[lines.opening[title]], 0), sort)),
+        ("phase of block", join(reading.phase[order], reading.names.is_drug)),
+        ("opening of block", join(form[order], form[order + 1])),
         ("phase of label", join(np.where(label >= 0, reading.phase_before(label).phase, 0), sort)),
     ]
     yield Block(columns)
@@ -149,6 +177,7 @@ FACT_FEATURES = Features[Reading](
         "concept": _concept,
         "assertion": _assertion,
         "odds": _odds,
+        "subject": _subject,
         "phases": _phases,
         "other_mentions": _other_mentions,
     }

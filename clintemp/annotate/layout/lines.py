@@ -28,9 +28,10 @@ class Lines:
         self.last = np.append(self.first[1:], len(self.starts)) - 1
         """These two have one entry a line."""
 
-    def _count_in_line(self, mask: Array) -> Array:
+    @cached_property
+    def has_number(self) -> Array:
         """For each line."""
-        return np.bincount(self.line[mask], minlength=len(self.first))
+        return np.bincount(self.line[self._tokens.shape == Shape.NUMBER], minlength=len(self.first)) > 0
 
     @cached_property
     def cell_starts(self) -> Array:
@@ -90,9 +91,8 @@ class Lines:
         tokens, first, last = self._tokens, self.first, self.last
         is_short = (last - first < _LONGEST_TITLE) & ~tokens.among(".")[last] & ~self.is_item
         has_words = tokens.shape[first] != Shape.MARK
-        no_numbers = self._count_in_line(tokens.shape == Shape.NUMBER) == 0
         leads_list = shift(self.is_item, 1) | (shift(self.indent, 1) > self.indent)
-        is_title = is_short & has_words & (leads_list | (self._opens_paragraph & no_numbers))
+        is_title = is_short & has_words & (leads_list | (self._opens_paragraph & ~self.has_number))
         is_title |= tokens.among(":")[last] | self._batch.sections.is_heading[self.opening]
         return self.last_line_above(is_title)
 

@@ -11,7 +11,7 @@ from clintemp.annotate.spans.features import SPAN_FEATURES
 from clintemp.annotate.times.resolve import resolve_times
 from clintemp.annotate.times.spans import CharSpans, mend_time_spans
 from clintemp.annotate.times.tense import settle_directions
-from clintemp.core.arrays import Array, ranges, shift
+from clintemp.core.arrays import Array, last_at_or_before, ranges, shift
 from clintemp.core.labels import Direction, TimeClass
 from clintemp.models.chains import Chains
 from clintemp.models.model import Model
@@ -20,7 +20,7 @@ from clintemp.models.scorer import widen
 OUTSIDE, BEGIN, INSIDE = range(3)
 EVENT_THRESHOLD = 0.47
 """Under a half, as the best F1 is: chosen on the dev notes."""
-_FACT_THRESHOLD = 0.3
+_FACT_THRESHOLD, _LIST_THRESHOLD = 0.3, 0.1
 _SURE_OF_DIRECTION = 0.7
 
 
@@ -91,6 +91,20 @@ def find_events(batch: Batch, scores: SpanScores, times: Times, certain: Array) 
     is_event |= is_fact & ~phrase_has_event[batch.chunk_first]
     dated = times.time_class != TimeClass.PREPOSTEXP
     is_event[ranges(times.first[dated], times.last[dated] + 1)[1]] = False
+    is_event[_further_dates(batch, scores, times, is_event)] = True
     tags = np.where(scores.event[:, INSIDE] > scores.event[:, BEGIN], INSIDE, BEGIN)
     spans = _to_spans(batch, np.where(is_event, tags, OUTSIDE))
     return Events(spans.first, spans.last, probability[spans.last])
+
+
+def _further_dates(batch: Batch, scores: SpanScores, times: Times, is_event: Array) -> Array:
+    """In "laparotomy in 1991 and 1994", the second date stands for a second event, which has no other word."""
+    joins = batch.tokens.among(", and / &")
+    gap = times.first - shift(times.last, -1, -9) - 1
+    is_listed = joins[times.first - 1] & ((gap == 1) | ((gap == 2) & joins[times.first - 2]))
+    follows_event = last_at_or_before(is_event)[times.first] >= batch.sentence_first[times.first]
+    is_date = (times.time_class == TimeClass.DATE) & shift(times.time_class == TimeClass.DATE, -1)
+    # A list of which one date is taken for an event is a list of events.
+    run = np.cumsum(~is_listed)
+    is_fact = np.bincount(run, is_listed * scores.fact[times.last])[run] >= _LIST_THRESHOLD
+    return times.last[is_listed & follows_event & is_date & is_fact]
