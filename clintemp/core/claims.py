@@ -11,7 +11,19 @@ from clintemp.core.arrays import Array, Days
 from clintemp.core.labels import DateBasis, FactKind, Standing
 from clintemp.core.tables import date_column, days_of, label_column, labels_of
 
-JUDGEMENTS = ("key", "alias", "brief", "new", "recent", "since_admission", "by_admission", "current", "ended")
+ACTIONS = ("started", "stopped")
+JUDGEMENTS = (
+    "key",
+    "alias",
+    "brief",
+    "new",
+    "recent",
+    "since_admission",
+    "by_admission",
+    "current",
+    "ended",
+    *ACTIONS,
+)
 """The yes-or-no questions asked of each mention. The schema of `events` spells them out."""
 _PROBABILITIES = ("fact", "minor", *JUDGEMENTS)
 
@@ -68,6 +80,8 @@ class Claims:
     by_admission: Array
     current: Array
     ended: Array
+    started: Array
+    stopped: Array
     today: Days
     admission: Days
     """NaN where the note has no date, or is in no known stay."""
@@ -96,7 +110,7 @@ class Claims:
                 return [stated(bound, self.start_basis), recorded, admission(self.by_admission), ended]
             case Bound.END_EARLIEST:
                 return [stated(bound, DateBasis.DATE), today(self.current)]
-        return [stated(bound, DateBasis.DATE), today(self.ended)]
+        return [stated(bound, DateBasis.DATE), today(self.ended), today(self.stopped)]
 
     def columns(self) -> dict[str, pa.Array]:
         return {

@@ -26,9 +26,11 @@ class Marked(NamedTuple):
     standing: Array
     fact: Array
     """A position among the facts of all the charts; -1 where it is no mention of one."""
+    details: Array
+    """Those of its mark."""
 
     def at(self, index: Array) -> "Marked":
-        return Marked(self.standing[index], self.fact[index])
+        return Marked(*(column[index] for column in self))
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,7 +102,9 @@ def mark_events(charts: Sequence[Chart], events: pa.Table) -> Marked:
 
     columns = ("start_char", "end_char", "phrase_start_char", "phrase_end_char")
     offsets = np.column_stack([events[name].to_numpy() for name in columns])
-    found = Marked(np.full(len(events), Standing.NONE), np.full(len(events), -1))
+    found = Marked(
+        np.full(len(events), Standing.NONE), np.full(len(events), -1), np.full(len(events), "", object)
+    )
     for key in marks.keys() & rows.keys():
         start, end, standing, fact = np.array([mark[1:5] for mark in marks[key]]).T
         head_start, head_end, phrase_start, phrase_end = offsets[rows[key]].T[:, :, None]
@@ -110,6 +114,9 @@ def mark_events(charts: Sequence[Chart], events: pa.Table) -> Marked:
         best = np.where(fit.any(axis=1), fit.argmax(axis=1), -1)
         found.standing[rows[key]] = take(standing, best, Standing.NONE)
         found.fact[rows[key]] = take(fact, best, -1)
+        found.details[rows[key]] = take(
+            np.array([" ".join(mark.details) for mark in marks[key]], object), best, ""
+        )
     return found
 
 

@@ -97,6 +97,8 @@ def _claims(events: pa.Table) -> Claims:
         by_admission=never,
         current=_SURE * (bounds[Bound.END_EARLIEST] >= today),
         ended=_SURE * (bounds[Bound.END_LATEST] <= today),
+        started=never,
+        stopped=never,
         today=today,
         admission=np.full(len(events), np.nan),
         stated=np.where(is_stated, bounds, np.nan),

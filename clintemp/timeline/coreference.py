@@ -3,6 +3,7 @@
 import numpy as np
 
 from clintemp.core.arrays import Array, run_starts
+from clintemp.core.labels import Side
 from clintemp.models.model import Model
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.mentions import Mentions
@@ -15,6 +16,7 @@ ROUNDS = {
     "related_group": (pairs_of_related_names, 0.5),
 }
 """Each round's task, its candidates, and the probability that a join needs. Later rounds compare whole groups."""
+_SURE_OF_DATE = 0.75
 
 
 def apart(mentions: Mentions) -> Profiles:
@@ -34,7 +36,7 @@ def corefer(mentions: Mentions, model: Model) -> tuple[Profiles, Array]:
 def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, Array]:
     find_pairs, threshold = ROUNDS[task]
     pairs, scorer = find_pairs(profiles), model.scorer(task)
-    probability = scorer.chance(task, scorer(PAIR_FEATURES, pairs, len(pairs))[task])
+    probability = scorer.chance(task, scorer(PAIR_FEATURES, pairs, len(pairs))[task]) * ~_must_differ(pairs)
     groups = Groups.of_labels(_cluster(pairs, probability, threshold)[profiles.groups.of])
 
     one, other = groups.of[pairs.earlier], groups.of[pairs.later]
@@ -42,6 +44,25 @@ def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, A
     smaller = np.where(groups.size[one] < groups.size[other], one, other)
     np.maximum.at(doubled, smaller, probability * (one != other))
     return Profiles(profiles.mentions, groups), doubled
+
+
+def _must_differ(pairs: Pairs) -> Array:
+    """Left is not right, and one note does not give one operation or test two dates."""
+    profiles, (one, other) = pairs.profiles, pairs.groups
+    (began, sureness), by, side, note = (
+        profiles.began,
+        profiles.began_by,
+        profiles.side,
+        profiles.mentions.note,
+    )
+    is_dated_event = (profiles.brief >= 0.5) & (sureness >= _SURE_OF_DATE)
+    dates_differ = (
+        is_dated_event[one]
+        & is_dated_event[other]
+        & (np.maximum(began[one], began[other]) > np.minimum(by[one], by[other]))
+    )
+    sides_differ = (side[one] != Side.NONE) & (side[other] != Side.NONE) & (side[one] != side[other])
+    return sides_differ | (dates_differ & (note[pairs.earlier] == note[pairs.later]))
 
 
 def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
@@ -56,7 +77,7 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
 
     began, by = profiles.began[0], profiles.began_by
     # The scorer has seen the dates of the pair itself, but not those of what either has joined since.
-    agreed = np.maximum(began[seeker], began[target]) <= np.minimum(by[seeker], by[target])
+    must_agree = (np.maximum(began[seeker], began[target]) <= np.minimum(by[seeker], by[target]))[at]
     parent, side = list(range(len(size))), profiles.side.tolist()
     earliest, latest = np.where(profiles.brief >= 0.5, began, -np.inf).tolist(), by.tolist()
 
@@ -66,12 +87,12 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
             group = parent[group]
         return group
 
-    for first, second, must_agree in zip(
-        seeker[at].tolist(), target[at].tolist(), agreed[at].tolist(), strict=True
+    for first, second, is_bound in zip(
+        seeker[at].tolist(), target[at].tolist(), must_agree.tolist(), strict=True
     ):
         first, second = root(first), root(second)
         start = max(earliest[first], earliest[second]), min(latest[first], latest[second])
-        if (must_agree and start[0] > start[1]) or (
+        if (is_bound and start[0] > start[1]) or (
             side[first] and side[second] and side[first] != side[second]
         ):
             continue

@@ -79,6 +79,7 @@ def _entry(draft: Draft, window: int) -> Iterator[AnyBlock]:
             ("basis", join(dates.basis, is_bounded[0], kind)),
             ("conflict", dates.conflict),
             ("affirmed", join(grade(groups.mean(mentions.is_affirmed), 3), is_planned, kind)),
+            ("denied", join(grade(groups.mean(mentions.is_denied), 3), groups.most(claims.ended) > 0.5)),
             ("section", join(mentions.section[named], kind)),
             ("concept", profiles.concept),
             ("head", mentions.names["head"][mentions.name[named]]),

@@ -10,7 +10,7 @@ import numpy as np
 from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, take
 from clintemp.core.claims import Bound, Offer
 from clintemp.core.hashing import join
-from clintemp.core.labels import DateBasis
+from clintemp.core.labels import DateBasis, FactKind
 from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, bucket, grade, log_odds
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.profiles import Profiles, gap_grade
@@ -181,6 +181,7 @@ def _history(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
     )
     since_previous = gap_grade(profiles.first_day[group] - mentions.previous_note_day[first])
     in_first_note = mentions.note[own.mention] == mentions.note[first]
+    started = groups.most(claims.started, mentions.note == mentions.note[groups.first][groups.of])[group]
     side_of_first = np.sign(np.nan_to_num(own.day - profiles.first_day[group])).astype(np.int64)
     yield Block(
         [
@@ -190,6 +191,16 @@ def _history(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
             ("from last", join(from_last, source)),
             ("first mention", join(side_of_first, grade(claims.fact[first]), source)),
             ("first new", join(side_of_first, grade(claims.new[first]), kind)),
+            ("first started", join(side_of_first, grade(started), source, kind == FactKind.DRUG)),
+            (
+                "stopped",
+                join(
+                    grade(claims.stopped[own.mention]),
+                    grade(claims.stopped[last], 3),
+                    source,
+                    kind == FactKind.DRUG,
+                ),
+            ),
             ("first bin", join(mentions.time_bin[first], side_of_first, kind)),
             ("first note", join(in_first_note, source, kind)),
             ("since previous", join(since_previous, in_first_note, source)),

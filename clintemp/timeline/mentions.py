@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, shift
 from clintemp.core.claims import Claims
-from clintemp.core.labels import Course, DocTimeRel, Section, Side, TimeBin
+from clintemp.core.labels import Course, DocTimeRel, Experiencer, Polarity, Section, Side, TimeBin
 from clintemp.core.tables import codes_of, days_of, labels_of
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.names import Names
@@ -39,6 +39,8 @@ class Mentions:
     """Some vocabulary names it."""
     is_sites: Array
     is_affirmed: Array
+    is_denied: Array
+    """It is negated, or said of somebody else."""
     is_repeat: Array
     course: Array
     side: Array
@@ -88,6 +90,8 @@ class Mentions:
             is_listed=(course != Course.UNKNOWN) | rows["code"].is_valid().to_numpy() | is_sites,
             is_sites=is_sites,
             is_affirmed=rows["affirmed"].to_numpy(),
+            is_denied=(labels_of(rows["polarity"], Polarity) == Polarity.NEG)
+            | (labels_of(rows["experiencer"], Experiencer) != Experiencer.PATIENT),
             is_repeat=rows["is_repeat"].fill_null(False).to_numpy(),
             course=course,
             side=labels_of(rows["side"], Side),

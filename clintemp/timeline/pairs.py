@@ -172,6 +172,7 @@ def _dates(pairs: Pairs, window: int) -> Iterator[AnyBlock]:
     dated = np.isfinite(began[one]) + 2 * np.isfinite(began[other])
     agree = join(dated, began[one] == began[other], by[one] == by[other])
     silence = gap_grade(profiles.first_day[other] - profiles.last_day[one])
+    stopped = profiles.groups.most(claims.stopped)
     since_end = gap_grade(profiles.first_day[other] - profiles.ended_by[one])
     same_stay = np.isfinite(claims.admission[pairs.later]) * (
         1 + (claims.admission[pairs.earlier] == claims.admission[pairs.later])
@@ -189,6 +190,10 @@ def _dates(pairs: Pairs, window: int) -> Iterator[AnyBlock]:
             ("silence+closeness", join(silence, closeness)),
             ("silence+concept", join(silence > 8, profiles.concept[other], is_same)),
             ("since end", join(since_end, kind, grade(claims.current[pairs.later], 3))),
+            (
+                "started again",
+                join(grade(claims.started[pairs.later], 3), grade(stopped[one], 3), silence > 7, kind),
+            ),
             ("restart", join(gap_grade(began[other] - profiles.ended_by[one]), kind)),
             ("new+silence", join(grade(claims.new[pairs.later]), silence, kind)),
             ("stay", join(same_stay, sort, closeness > 0, grade(claims.since_admission[pairs.later], 3))),

@@ -10,7 +10,7 @@ from clintemp.annotate.facts.claims import ANCHOR_TASKS, days_for
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.spans.find import EVENT_THRESHOLD
 from clintemp.core.arrays import Array, Days, ranges, run_starts, shift
-from clintemp.core.claims import Bound
+from clintemp.core.claims import ACTIONS, Bound
 from clintemp.core.labels import Course, DocTimeRel, FactKind, Standing, TimeBin
 from clintemp.labelled.charts import ChartMark
 from clintemp.labelled.gold import UNLABELLED
@@ -99,6 +99,14 @@ def mention_labels(reading: Reading, marked: Marked, facts: Truth) -> dict[str, 
         "by_admission": _where(in_stay, bound_labels(truth, Bound.START_LATEST, admission)),
         "current": _where(is_dated, np.where(current == UNLABELLED, is_seen, current)),
         "ended": _where(is_dated, bound_labels(truth, Bound.END_LATEST, today)),
+    }
+
+
+def action_labels(marked: Marked, facts: Truth) -> dict[str, Array]:
+    is_drug = (marked.fact >= 0) & (facts.at(marked.fact).kind == FactKind.DRUG)
+    return {
+        action: _where(is_drug, np.array([action in one.split() for one in marked.details], bool))
+        for action in ACTIONS
     }
 
 

@@ -184,6 +184,11 @@ def learn_mentions(trainer: Trainer) -> list[pa.Table]:
             _weights(reading.batch)[reading.note],
         )
 
+    def of_actions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+        return Lesson(
+            reading, chart_labels.action_labels(marked, fold.truth), _weights(reading.batch)[reading.note]
+        )
+
     def of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
         pairs = pair_with_anchors(
             reading, np.flatnonzero(marked.fact >= 0), judge_mentions(reading, fold.model)[1]
@@ -196,6 +201,7 @@ def learn_mentions(trainer: Trainer) -> list[pa.Table]:
 
     for stage, features, teach in (
         ("mentions", FACT_FEATURES, of_mentions),
+        ("actions", FACT_FEATURES, of_actions),
         ("anchors", ANCHOR_FEATURES, of_anchors),
     ):
         lessons = [

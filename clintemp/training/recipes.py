@@ -68,6 +68,7 @@ RECIPES = {
     "time_bin": Recipe(_PLACEMENT, chain=True, l2=8.0, min_count=3, smallest=0.02),
     "fact_span": Recipe(_SPAN, l2=4.0, min_count=4, smallest=0.05),
     "mentions": Recipe(_FACT, l2=20.0, min_count=3, smallest=0.02),
+    "actions": Recipe(("context", "pairs", "tense", "layout", "phases"), l2=5.0, smallest=0.02),
     "anchors": Recipe(("position", "wording", "setting", "judgements"), l2=18.0, min_count=3, smallest=0.02),
     "coreference": Recipe(("names", "dates", "text"), l2=10.0, min_count=3),
     "bounds": Recipe(("support", "history"), l2=12.0, exact=True, min_count=3),

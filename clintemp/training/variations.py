@@ -20,7 +20,7 @@ GROUPS: dict[str, Collection[str]] = {
     **dict.fromkeys(CANDIDATES, LINK_FEATURES.groups),
     **dict.fromkeys(("doc_time_rel", "time_bin"), PLACEMENT_FEATURES.groups),
     "fact_span": SPAN_FEATURES.groups,
-    "mentions": FACT_FEATURES.groups,
+    **dict.fromkeys(("mentions", "actions"), FACT_FEATURES.groups),
 }
 """The feature groups that each task can take."""
 ALL_GROUPS = sorted(set().union(*GROUPS.values()))

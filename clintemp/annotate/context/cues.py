@@ -27,9 +27,21 @@ class Nearest(NamedTuple):
 
 
 @cache
-def _table() -> tuple[PhraseIndex, Array, dict[tuple[str, bool], Array]]:
+def _rows() -> list[dict[str, str]]:
     with Path(__file__).with_name("cues.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+        return list(csv.DictReader(file))
+
+
+@cache
+def _relatives() -> str:
+    return " ".join(
+        row["phrase"] for row in _rows() if row["category"] == "relative" and row["phrase"].isalpha()
+    )
+
+
+@cache
+def _table() -> tuple[PhraseIndex, Array, dict[tuple[str, bool], Array]]:
+    rows = _rows()
     phrases = {phrase: number for number, phrase in enumerate(dict.fromkeys(row["phrase"] for row in rows))}
     members: dict[tuple[str, bool], Array] = defaultdict(lambda: np.zeros(len(phrases), dtype=bool))
     for row in rows:
@@ -44,7 +56,9 @@ class Cues:
 
     def __init__(self, tokens: Tokens, sentence: Array) -> None:
         index, codes, self._members = _table()
-        found = index.find(tokens.word, sentence).outermost()
+        # An ex-husband or a half-sister is a relative as the last word is.
+        words = np.where(tokens.among(_relatives(), "tail"), tokens.field("tail"), tokens.word)
+        found = index.find(words, sentence).outermost()
         self._phrase, self._sentence = found.phrase, sentence
         self._rows = np.array([found.first, found.last, codes[found.phrase]], dtype=np.int64)
         self._lists: dict[tuple[str, bool], Array] = {}

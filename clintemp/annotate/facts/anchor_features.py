@@ -12,7 +12,7 @@ from clintemp.annotate.layout.lines import lines_of
 from clintemp.core.arrays import Array, run_starts, shift, take
 from clintemp.core.claims import JUDGEMENTS
 from clintemp.core.hashing import join
-from clintemp.core.labels import Tag
+from clintemp.core.labels import FactKind, Tag
 from clintemp.models.blocks import AnyBlock, Block, Features, bag, bucket, day_bucket, grade
 
 _BETWEEN_TOKENS = 8
@@ -226,6 +226,8 @@ def _judgements(pairs: Geometry, window: int) -> Iterator[AnyBlock]:
             ("brief+reach", join(judged["brief"], pairs.reach)),
             ("ended+reach", join(judged["ended"], judged["brief"] > 2, pairs.reach)),
             ("current+today", join(judged["current"], is_today, in_sentence)),
+            ("started+reach", join(judged["started"], pairs.reach, pairs.kind == FactKind.DRUG)),
+            ("stopped+reach", join(judged["stopped"], pairs.reach, pairs.kind == FactKind.DRUG)),
             ("since admission", join(judged["since_admission"], in_stay, in_sentence)),
             ("by admission", join(judged["by_admission"], in_stay, in_sentence)),
         ]

@@ -10,7 +10,7 @@ from clintemp.annotate.facts.features import FACT_FEATURES
 from clintemp.annotate.facts.identity import time_hashes
 from clintemp.annotate.facts.reading import Reading
 from clintemp.core.arrays import Array, Days, run_starts, take
-from clintemp.core.claims import JUDGEMENTS, Bound, Claims
+from clintemp.core.claims import ACTIONS, JUDGEMENTS, Bound, Claims
 from clintemp.core.labels import DateBasis, FactKind, Standing
 from clintemp.models.model import Model
 
@@ -36,7 +36,10 @@ def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Arr
     is_sites = (reading.events.confidence >= 1) & reading.events.affirmed
     standing[is_sites] = np.arange(len(Standing)) == Standing.FACT
     judged = {name: scorer.chance(name, scores[name]) for name in JUDGEMENTS}
-    return standing, judged | {"fact_kind": scorer.best("fact_kind", scores["fact_kind"])}
+    judged["fact_kind"] = scorer.best("fact_kind", scores["fact_kind"])
+    for action in ACTIONS:
+        judged[action] *= judged["fact_kind"] == FactKind.DRUG
+    return standing, judged
 
 
 def read_claims(reading: Reading, model: Model) -> tuple[Claims, Array]:

@@ -112,7 +112,10 @@ def _phases(reading: Reading, window: int) -> Iterator[AnyBlock]:
     ):
         between = np.where(token >= 0, np.minimum(things[stop - 1] - things[start], 2), 0)
         near = np.where(token >= 0, bucket(stop - start) // 2, 0)
+        denial = batch.cues.before("negation", token).last
+        is_denied = (token >= 0) & (denial >= 0) & (token - denial <= 3)
         columns += [
+            (f"phase {side} denied", join(phase, is_denied, between > 0)),
             (f"phase {side}", join(phase, between, near)),
             (f"phase {side}+sort", join(phase, between > 0, sort)),
             (f"phase {side}+time", join(phase, between > 0, when)),

@@ -15,6 +15,8 @@ from clintemp.text.words import Shape
 _LINE_TOKENS = 14
 """How much of a line's start stands for it."""
 _ANSWER_REACH = 12
+_YES = "y yes pos positive present true + x checked reports endorses admits given administered active"
+_NO = "n no not neg negative none absent false never denies denied refused declined withheld omitted missed cancelled"
 
 
 def line_words(batch: Batch, name: str, line: Array, weight: float) -> Block:
@@ -50,7 +52,18 @@ def _answers(batch: Batch, spans: Spans) -> list[Column]:
     box = last_at_or_before(lines.box > 0)[spans.first]
     box = np.where(lines.line[box] == line, box, -1)
     opens_with_box = first_at_or_after(lines.box > 0)[lines.first[line]] <= lines.opening[line] + 2
+    says = tokens.among(_YES) + 2 * tokens.among(_NO)
+    # "Not given" and "Given" end a line alike.
+    last_words = np.where(line_end > spans.last, np.maximum(says[line_end], says[line_end - 1]), 0)
+    reply = ahead(says > 0)
     return [
+        ("says", join(says[answer], is_short[answer])),
+        ("says", join(says[cell], is_short[cell])),
+        ("says at the end", join(last_words, line_end - spans.last <= _ANSWER_REACH)),
+        (
+            "says next",
+            join(says[reply], np.where(reply >= 0, bucket(reply - spans.last) // 2, 0), is_short[reply]),
+        ),
         ("answer", join(form[answer], is_short[answer])),
         ("answer pair", join(form[answer], np.where(answer >= 0, form[answer + 1], 0))),
         ("next cell", join(form[cell], is_short[cell])),
