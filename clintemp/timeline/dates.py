@@ -17,12 +17,13 @@ from clintemp.timeline.profiles import Profiles
 
 BOUND_TASKS = tuple(bound.column for bound in Bound)
 NEEDED = {
-    Bound.START_EARLIEST: 0.68,
-    Bound.START_LATEST: 0.75,
+    Bound.START_EARLIEST: 0.62,
+    Bound.START_LATEST: 0.72,
     Bound.END_EARLIEST: 0.94,
-    Bound.END_LATEST: 0.85,
+    Bound.END_LATEST: 0.8,
 }
 """The probability that each bound needs."""
+_SUPPORTED, _PLAIN = 0.5, 0.75
 _SURE, _GAIN, _NEAR_DAYS = 0.97, 0.01, 7
 _FIRM = 0.85
 """A mention that is this sure of a date, and is overruled, makes a conflict."""
@@ -65,7 +66,8 @@ def date_entries(profiles: Profiles, model: Model) -> Dates:
 
 def _choose(own: Candidates, probability: Array) -> Array:
     """Each group's tightest candidate that is probable enough or, short of being sure, a safer one near it."""
-    passes = probability >= NEEDED[own.bound]
+    # A far-off day that no mention speaks for may well be a true bound, but the text does not support it.
+    passes = (probability >= NEEDED[own.bound]) & (own.probability >= _SUPPORTED)
     if own.bound == Bound.START_LATEST:
         # Whatever the notes record had begun by the last of them.
         passes |= run_starts(own.group[::-1])[::-1]
@@ -75,7 +77,9 @@ def _choose(own: Candidates, probability: Array) -> Array:
         & (own.group[tightest] == own.group)
         & (np.abs(own.day - own.day[tightest]) <= _NEAR_DAYS)
     )
-    at = np.flatnonzero(is_near)
+    # A day that the text plainly states stays as it is.
+    is_plain = (own.source == 0) & (own.probability >= _PLAIN)
+    at = np.flatnonzero(is_near & (~is_plain[tightest] | (tightest == np.arange(len(own)))))
     # A few days of width cost a reader less than a false date, so only a real gain in safety moves the bound.
     merit = np.minimum(probability[at], _SURE) + _GAIN * (at == tightest[at])
     at = at[np.lexsort((-merit, own.group[at]))]

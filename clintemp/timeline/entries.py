@@ -15,9 +15,12 @@ from clintemp.timeline.dates import Dates
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.profiles import Profiles
 
-ENTRY_TASKS = ("entry_fact", "entry_real", "entry_right", "entry_key")
-"""It is a fact's main entry; it is neither junk nor a double; its bounds are true as well; its fact is key."""
-NEEDED = {"entry_fact": 0.3, "entry_real": 0.55}
+ENTRY_TASKS = ("entry_minor", "entry_junk", "entry_double", "entry_false", "entry_key")
+"""Each is asked of the groups that the ones before it clear: it is only a finding or a value; it is no fact; it is
+a second entry of its fact; its bounds are false. The last asks whether its fact is key."""
+NEEDED = {"fact": 0.3, "not_wrong": 0.55}
+"""The probabilities that an entry needs: of being a fact's own, and of being that if it is no mere finding."""
+_KEY = 0.45
 _NAMES_ENTRY = 0.5
 """A mention this likely to be of a fact lets a query for its concept find the entry."""
 
@@ -63,12 +66,15 @@ def _entry(draft: Draft, window: int) -> Iterator[AnyBlock]:
     namesakes = Groups.of_labels(mentions.patient[named] << 32 | profiles.concept)
     is_outnumbered = namesakes.best(groups.size)[namesakes.of] != np.arange(len(groups))
     sure, size, listed = grade(profiles.fact), bucket(groups.size), mentions.is_listed[named]
+    note_size = np.searchsorted([4, 8, 16, 32, 64], mentions.note_size[named])
     is_bounded = np.isfinite(dates.bounds)
     is_planned = groups.mean(mentions.doc_time_rel == DocTimeRel.AFTER) == 1
     yield Block(
         [
             ("sure+sort", join(sure, sort)),
             ("sure+size", join(sure, size // 2, listed)),
+            ("note size", join(note_size, np.minimum(groups.size, 2), sure >= 4)),
+            ("note size+kind", join(note_size, np.minimum(groups.size, 2), kind)),
             ("size+sort", join(size, sort)),
             ("notes+chart", join(np.minimum(profiles.note_count, 4), chart_notes, kind)),
             ("unlisted+chart", join(listed, np.minimum(groups.size, 3), chart_notes, kind)),
@@ -93,11 +99,12 @@ ENTRY_FEATURES = Features[Draft]({"entry": _entry})
 def judge_entries(draft: Draft, model: Model) -> Judged:
     scorer, profiles = model.scorer(*ENTRY_TASKS), draft.profiles
     scores = scorer(ENTRY_FEATURES, draft, len(profiles.groups))
-    chance = {task: scorer.chance(task, scores[task]) for task in ENTRY_TASKS}
-    is_kept = np.all([chance[task] >= needed for task, needed in NEEDED.items()], axis=0)
+    minor, junk, double, false, key = (scorer.chance(task, scores[task]) for task in ENTRY_TASKS)
+    not_wrong = (1 - junk) * (1 - double)
+    is_kept = (not_wrong >= NEEDED["not_wrong"]) & (not_wrong * (1 - minor) >= NEEDED["fact"])
     mentions = profiles.mentions
     is_kept |= profiles.groups.sum(mentions.is_sites & mentions.is_affirmed) > 0
-    return Judged(is_kept, chance["entry_right"], chance["entry_key"] >= 0.5)
+    return Judged(is_kept, not_wrong * (1 - false), key >= _KEY)
 
 
 def found_under(profiles: Profiles) -> pa.Array:

@@ -204,6 +204,14 @@ def _history(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
             ("first bin", join(mentions.time_bin[first], side_of_first, kind)),
             ("first note", join(in_first_note, source, kind)),
             ("since previous", join(since_previous, in_first_note, source)),
+            (
+                "note size",
+                join(
+                    np.searchsorted([8, 24], mentions.note_size[own.mention]),
+                    source,
+                    grade(own.probability, 3),
+                ),
+            ),
             ("notes", join(bucket(profiles.note_count[group]) // 2, source)),
             ("brief", join(grade(profiles.brief[group], 3), source)),
             (

@@ -29,6 +29,8 @@ class Mentions:
     sentence: Array
     event: Array
     """These four count up through all the events, mentions of facts or not."""
+    note_size: Array
+    """How many events its note has."""
     previous_note_day: Days
     """The day of the patient's last note before this note's day; NaN with none."""
     name: Array
@@ -83,6 +85,7 @@ class Mentions:
             note=note[at],
             sentence=np.cumsum(opens_sentence)[at],
             event=at,
+            note_size=np.bincount(note)[note[at]],
             previous_note_day=previous_note_day[at],
             name=coded.indices.to_numpy().astype(np.int64),
             names=Names.of(coded.dictionary.to_pylist()),

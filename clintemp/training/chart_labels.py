@@ -145,10 +145,11 @@ def candidate_labels(evidence: Evidence, marked: Marked, facts: Truth) -> Array:
 def entry_labels(draft: Draft, marked: Marked, facts: Truth) -> dict[str, Array]:
     mentions, bounds = draft.profiles.mentions, draft.dates.bounds
     fact, verdict = judge(facts, marked.at(mentions.row), draft.profiles.groups.of, bounds[:2], bounds[2:])
-    is_main, counts = np.isin(verdict, (Verdict.RIGHT, Verdict.FALSE)), verdict != Verdict.LEFT_OUT
+    is_main = np.isin(verdict, (Verdict.RIGHT, Verdict.FALSE))
     return {
-        "entry_fact": is_main.astype(np.int64),
-        "entry_real": _where(counts, is_main),
-        "entry_right": _where(counts, verdict == Verdict.RIGHT),
-        "entry_key": is_main & facts.at(fact).is_key,
+        "entry_minor": (verdict == Verdict.LEFT_OUT).astype(np.int64),
+        "entry_junk": _where(verdict != Verdict.LEFT_OUT, verdict == Verdict.JUNK),
+        "entry_double": _where(fact >= 0, verdict == Verdict.DOUBLE),
+        "entry_false": _where(is_main, verdict == Verdict.FALSE),
+        "entry_key": _where(is_main, facts.at(fact).is_key),
     }

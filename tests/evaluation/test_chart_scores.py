@@ -110,7 +110,7 @@ def trained(tmp_path_factory):
 def test_train_learns_the_facts_from_charts_and_keeps_the_rest(trained, annotator):
     model = Model.load(trained)
     changed = {task for task in model.tasks if model.hash_of([task]) != annotator.model.hash_of([task])}
-    assert {"fact", "stated_start_earliest", "same_name", "start_earliest", "entry_right"} <= changed
+    assert {"fact", "stated_start_earliest", "same_name", "start_earliest", "entry_junk"} <= changed
     assert not changed & {"event_span", "polarity", "time_bin"}
 
 
