@@ -66,3 +66,11 @@ def take(values: Array, index: Array, fill: Any = 0) -> Array:
 def is_in(values: Array, ascending: Array) -> Array:
     """np.isin for a short, sorted list, at a tenth of its fixed cost."""
     return ascending.take(ascending.searchsorted(values), mode="clip") == values
+
+
+def first_of_each(chosen: Array, group: Array) -> Array:
+    """Marks the first chosen row of each run of one group."""
+    at = np.flatnonzero(chosen)
+    first = np.zeros(len(chosen), dtype=bool)
+    first[at[run_starts(group[at])]] = True
+    return first

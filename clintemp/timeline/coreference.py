@@ -49,12 +49,8 @@ def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, A
 def _must_differ(pairs: Pairs) -> Array:
     """Left is not right, and one note does not give one operation or test two dates."""
     profiles, (one, other) = pairs.profiles, pairs.groups
-    (began, sureness), by, side, note = (
-        profiles.began,
-        profiles.began_by,
-        profiles.side,
-        profiles.mentions.note,
-    )
+    (began, sureness), by = profiles.began, profiles.began_by
+    side, note = profiles.side, profiles.mentions.note
     is_dated_event = (profiles.brief >= 0.5) & (sureness >= _SURE_OF_DATE)
     dates_differ = (
         is_dated_event[one]
@@ -87,14 +83,12 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
             group = parent[group]
         return group
 
-    for first, second, is_bound in zip(
-        seeker[at].tolist(), target[at].tolist(), must_agree.tolist(), strict=True
-    ):
+    joins = zip(seeker[at].tolist(), target[at].tolist(), must_agree.tolist(), strict=True)
+    for first, second, is_bound in joins:
         first, second = root(first), root(second)
         start = max(earliest[first], earliest[second]), min(latest[first], latest[second])
-        if (is_bound and start[0] > start[1]) or (
-            side[first] and side[second] and side[first] != side[second]
-        ):
+        sides_differ = side[first] and side[second] and side[first] != side[second]
+        if sides_differ or (is_bound and start[0] > start[1]):
             continue
         parent[first], side[second] = second, side[first] or side[second]
         earliest[second], latest[second] = start

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clintemp.core.arrays import Array, last_at_or_before, run_starts
+from clintemp.core.arrays import Array, first_of_each, last_at_or_before, run_starts
 from clintemp.core.claims import Bound
 from clintemp.core.labels import DateBasis
 from clintemp.models.model import Model
@@ -24,7 +24,9 @@ NEEDED = {
 }
 """The probability that each bound needs."""
 _SUPPORTED, _PLAIN = 0.5, 0.75
-_SURE, _GAIN, _NEAR_DAYS = 0.97, 0.01, 7
+"""How sure a mention must be of a day for the text to support it, and to state it plainly."""
+_NEAR_DAYS, _GAIN, _SURE = 7, 0.01, 0.97
+"""A bound gives way to a candidate this near that is likelier by this much, unless it is this sure already."""
 _FIRM = 0.85
 """A mention that is this sure of a date, and is overruled, makes a conflict."""
 
@@ -71,7 +73,7 @@ def _choose(own: Candidates, probability: Array) -> Array:
     if own.bound == Bound.START_LATEST:
         # Whatever the notes record had begun by the last of them.
         passes |= run_starts(own.group[::-1])[::-1]
-    tightest = last_at_or_before(passes & _first_of_group(passes, own.group))
+    tightest = last_at_or_before(passes & first_of_each(passes, own.group))
     is_near = (
         (tightest >= 0)
         & (own.group[tightest] == own.group)
@@ -84,13 +86,6 @@ def _choose(own: Candidates, probability: Array) -> Array:
     merit = np.minimum(probability[at], _SURE) + _GAIN * (at == tightest[at])
     at = at[np.lexsort((-merit, own.group[at]))]
     return at[run_starts(own.group[at])]
-
-
-def _first_of_group(chosen: Array, group: Array) -> Array:
-    at = np.flatnonzero(chosen)
-    is_first = np.zeros(len(chosen), dtype=bool)
-    is_first[at[run_starts(group[at])]] = True
-    return is_first
 
 
 def _overruled(evidence: dict[Bound, Evidence], start: Array) -> Array:

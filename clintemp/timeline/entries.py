@@ -45,16 +45,12 @@ def _entry(draft: Draft, window: int) -> Iterator[AnyBlock]:
     mentions, groups, claims = profiles.mentions, profiles.groups, profiles.mentions.claims
     named, kind, sort = profiles.named_by, profiles.fact_kind, profiles.sort
     real = claims.fact / np.maximum(1 - claims.minor, claims.fact)
-    probabilities = [
-        *(
-            profiles.fact,
-            groups.mean(claims.fact),
-            groups.most(real),
-            groups.mean(real),
-            groups.mean(claims.minor),
-        ),
-        *(groups.most(claims.key), groups.mean(claims.key), doubled, *dates.probability),
-        *(groups.mean(mentions.fact_nearby), groups.most(mentions.fact_elsewhere)),
+    probabilities = [profiles.fact, groups.mean(claims.fact), groups.most(real), groups.mean(real)]
+    probabilities += [groups.mean(claims.minor), groups.most(claims.key), groups.mean(claims.key), doubled]
+    probabilities += [
+        *dates.probability,
+        groups.mean(mentions.fact_nearby),
+        groups.most(mentions.fact_elsewhere),
     ]
     counts = [groups.sum(claims.fact), profiles.note_count, groups.sum(claims.key)]
     yield DenseBlock(

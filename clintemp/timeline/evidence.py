@@ -167,13 +167,8 @@ def _history(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
     mentions, groups, claims = profiles.mentions, profiles.groups, profiles.mentions.claims
     group, source, kind = own.group, own.source, profiles.fact_kind[own.group]
     first, last = groups.first[group], groups.last[group]
-    judgements = (
-        claims.new[first],
-        groups.least(claims.recent)[group],
-        claims.fact[first],
-        claims.fact[own.mention],
-    )
-    judgements += (claims.current[last], claims.ended[last])
+    judgements = [claims.new[first], groups.least(claims.recent)[group], claims.fact[first]]
+    judgements += [claims.fact[own.mention], claims.current[last], claims.ended[last]]
     yield DenseBlock("history", log_odds(np.column_stack(judgements)) / 2)
 
     from_first, from_last = (

@@ -136,11 +136,10 @@ def _batches(fold: Fold) -> Iterator[list[Note]]:
     return in_batches(replace(note, note_type=None) if code(note.text) % 3 == 0 else note for note in notes)
 
 
-def _weights(batch: Batch) -> Array:
-    """For each note. One of a few lines is there to teach one thing, and would be drowned by the long ones."""
-    return np.array(
-        [_SHORT_NOTE_WEIGHT if len(note.text) < _SHORT_NOTE else 1 for note in batch.notes], dtype=np.int64
-    )
+def _weights(batch: Batch, note_of_row: Array) -> Array:
+    """A note of a few lines is there to teach one thing, and would be drowned by the long ones."""
+    is_short = np.array([len(note.text) < _SHORT_NOTE for note in batch.notes])
+    return np.where(is_short, _SHORT_NOTE_WEIGHT, 1)[note_of_row]
 
 
 def _annotator(fold: Fold) -> Annotator:
@@ -158,11 +157,8 @@ def learn_heads(trainer: Trainer) -> None:
         for batch in map(_annotator(fold).structure, _batches(fold)):
             of_notes = [marks[note.patient_id, note.note_id] for note in batch.notes]
             probability = score_spans(batch, fold.model).event_probability
-            yield Lesson(
-                batch,
-                {"fact_span": chart_labels.head_labels(batch, probability, of_notes)},
-                _weights(batch)[batch.tokens.note],
-            )
+            labels = chart_labels.head_labels(batch, probability, of_notes)
+            yield Lesson(batch, {"fact_span": labels}, _weights(batch, batch.tokens.note))
 
     trainer.learn("fact_span", SPAN_FEATURES, [lessons(fold) for fold in trainer.folds])
 
@@ -178,26 +174,18 @@ def learn_mentions(trainer: Trainer) -> list[pa.Table]:
     readings = [_read(fold) for fold in folds]
 
     def of_mentions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-        return Lesson(
-            reading,
-            chart_labels.mention_labels(reading, marked, fold.truth),
-            _weights(reading.batch)[reading.note],
-        )
+        labels = chart_labels.mention_labels(reading, marked, fold.truth)
+        return Lesson(reading, labels, _weights(reading.batch, reading.note))
 
     def of_actions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-        return Lesson(
-            reading, chart_labels.action_labels(marked, fold.truth), _weights(reading.batch)[reading.note]
-        )
+        labels = chart_labels.action_labels(marked, fold.truth)
+        return Lesson(reading, labels, _weights(reading.batch, reading.note))
 
     def of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-        pairs = pair_with_anchors(
-            reading, np.flatnonzero(marked.fact >= 0), judge_mentions(reading, fold.model)[1]
-        )
-        return Lesson(
-            Geometry(pairs),
-            chart_labels.anchor_labels(pairs, marked, fold.truth),
-            _weights(reading.batch)[reading.note[pairs.mention]],
-        )
+        _, chances = judge_mentions(reading, fold.model)
+        pairs = pair_with_anchors(reading, np.flatnonzero(marked.fact >= 0), chances)
+        labels = chart_labels.anchor_labels(pairs, marked, fold.truth)
+        return Lesson(Geometry(pairs), labels, _weights(reading.batch, reading.note[pairs.mention]))
 
     for stage, features, teach in (
         ("mentions", FACT_FEATURES, of_mentions),
@@ -234,14 +222,10 @@ def learn_patients(trainer: Trainer, events: Sequence[pa.Table]) -> None:
 
     evidence = [gather_evidence(profiles) for profiles, _ in groupings]
     for bound in Bound:
-        lessons = [
-            [
-                Lesson(
-                    one[bound], {bound.column: chart_labels.candidate_labels(one[bound], marked, fold.truth)}
-                )
-            ]
-            for one, marked, fold in zip(evidence, marks, folds, strict=True)
-        ]
+        lessons = []
+        for of_fold, marked, fold in zip(evidence, marks, folds, strict=True):
+            labels = chart_labels.candidate_labels(of_fold[bound], marked, fold.truth)
+            lessons.append([Lesson(of_fold[bound], {bound.column: labels})])
         trainer.learn("bounds", BOUND_FEATURES, lessons)
 
     lessons = []

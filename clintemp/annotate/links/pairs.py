@@ -8,7 +8,16 @@ import numpy as np
 from clintemp.annotate.batch import Batch
 from clintemp.annotate.context.clauses import clauses_of
 from clintemp.annotate.mentions import Events, Times
-from clintemp.core.arrays import Array, first_at_or_after, is_in, last_at_or_before, ranges, run_starts, take
+from clintemp.core.arrays import (
+    Array,
+    first_at_or_after,
+    first_of_each,
+    is_in,
+    last_at_or_before,
+    ranges,
+    run_starts,
+    take,
+)
 from clintemp.core.labels import EventType, Kind, Section, TimeClass
 
 _TIMES_EACH_SIDE = 3
@@ -150,13 +159,6 @@ def time_pairs(nodes: Nodes) -> Pairs:
     return _pairs(nodes, [(event, len(events) + linkable[time]), (later_event, len(events) + dates[date])])
 
 
-def _first_of_each(chosen: Array, group: Array) -> Array:
-    at = np.flatnonzero(chosen)
-    first = np.zeros(len(chosen), dtype=bool)
-    first[at[run_starts(group[at])]] = True
-    return first
-
-
 def event_pairs(nodes: Nodes) -> Pairs:
     """Each event with its neighbours, and with the earlier events that are likely to contain it."""
     batch, events = nodes.batch, nodes.events
@@ -182,13 +184,13 @@ def event_pairs(nodes: Nodes) -> Pairs:
     for container, earlier_than, scope in (
         (opens, index, sentence),
         (test, index, sentence),
-        (_first_of_each(reported, sentence), index, section),
+        (first_of_each(reported, sentence), index, section),
         (workup, index, section),
         (test & opens, opener, section),
         (opens, opener, section),
         (operation, index, batch.paragraph[events.first]),
-        (_first_of_each(named, note), index, in_report),
-        (_first_of_each(test & reporting, note), index, in_report),
+        (first_of_each(named, note), index, in_report),
+        (first_of_each(test & reporting, note), index, in_report),
     ):
         other = take(last_at_or_before(container), earlier_than - 1, -1)
         valid = (other >= 0) & (scope[other] == scope)
