@@ -75,7 +75,7 @@ def _chart(
 def _facts(lines: Sequence[str]) -> dict[str, Fact]:
     facts = {}
     for number, line in enumerate(filter(str.strip, lines), 1):
-        name, *cells = (cell.strip() for cell in line.split("|"))
+        name, *cells = (" ".join(cell.split()) for cell in line.split("|"))
         if name in facts:
             raise InputError(f"fact line {number} repeats an id")
         try:
