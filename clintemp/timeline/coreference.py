@@ -1,9 +1,10 @@
 """Which mentions are one fact: a pair scorer, and clustering under the constraints of dates and sides."""
 
+from typing import Any
+
 import numpy as np
 
 from clintemp.core.arrays import Array, run_starts
-from clintemp.core.labels import Side
 from clintemp.models.model import Model
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.mentions import Mentions
@@ -37,6 +38,7 @@ def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, A
     find_pairs, threshold = ROUNDS[task]
     pairs, scorer = find_pairs(profiles), model.scorer(task)
     probability = scorer.chance(task, scorer(PAIR_FEATURES, pairs, len(pairs))[task]) * ~_must_differ(pairs)
+    probability[_must_join(pairs)] = 1
     groups = Groups.of_labels(_cluster(pairs, probability, threshold)[profiles.groups.of])
 
     one, other = groups.of[pairs.earlier], groups.of[pairs.later]
@@ -47,7 +49,10 @@ def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, A
 
 
 def _must_differ(pairs: Pairs) -> Array:
-    """Left is not right, and one note does not give one operation or test two dates."""
+    """Left is not right, and one note does not give one operation or test two dates.
+
+    Nor are two listed concepts one because a vague word, such as "lesion", stands for both.
+    """
     profiles, (one, other) = pairs.profiles, pairs.groups
     (began, sureness), by = profiles.began, profiles.began_by
     side, note = profiles.side, profiles.mentions.note
@@ -57,8 +62,28 @@ def _must_differ(pairs: Pairs) -> Array:
         & is_dated_event[other]
         & (np.maximum(began[one], began[other]) > np.minimum(by[one], by[other]))
     )
-    sides_differ = (side[one] != Side.NONE) & (side[other] != Side.NONE) & (side[one] != side[other])
-    return sides_differ | (dates_differ & (note[pairs.earlier] == note[pairs.later]))
+    listed = profiles.listed_concept
+    is_bridge = _is_vague(pairs) & _differ(listed[one], listed[other])
+    in_one_note = note[pairs.earlier] == note[pairs.later]
+    return _differ(side[one], side[other]) | is_bridge | (dates_differ & in_one_note)
+
+
+def _differ(one: Any, other: Any) -> Any:
+    """Of two numbers or arrays, in which 0 is unknown."""
+    return (one != 0) & (other != 0) & (one != other)
+
+
+def _is_vague(pairs: Pairs) -> Array:
+    is_listed = pairs.profiles.mentions.is_listed
+    return ~(is_listed[pairs.earlier] & is_listed[pairs.later])
+
+
+def _must_join(pairs: Pairs) -> Array:
+    """A patient dies once, and a pasted "two days ago" is no new episode, whatever days they give."""
+    profiles, (one, other), mentions = pairs.profiles, pairs.groups, pairs.profiles.mentions
+    is_death = profiles.is_death & (profiles.fact >= 0.5)
+    is_same = profiles.concept[one] == profiles.concept[other]
+    return (is_death[one] & is_death[other]) | (is_same & pairs.copied(mentions.time_hash))
 
 
 def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
@@ -74,7 +99,7 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
     began, by = profiles.began[0], profiles.began_by
     # The scorer has seen the dates of the pair itself, but not those of what either has joined since.
     must_agree = (np.maximum(began[seeker], began[target]) <= np.minimum(by[seeker], by[target]))[at]
-    parent, side = list(range(len(size))), profiles.side.tolist()
+    parent, side, listed = list(range(len(size))), profiles.side.tolist(), profiles.listed_concept.tolist()
     earliest, latest = np.where(profiles.brief >= 0.5, began, -np.inf).tolist(), by.tolist()
 
     def root(group: int) -> int:
@@ -83,13 +108,14 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
             group = parent[group]
         return group
 
-    joins = zip(seeker[at].tolist(), target[at].tolist(), must_agree.tolist(), strict=True)
-    for first, second, is_bound in joins:
+    columns = (seeker[at], target[at], must_agree, _is_vague(pairs)[at])
+    for first, second, is_bound, is_vague in zip(*(column.tolist() for column in columns), strict=True):
         first, second = root(first), root(second)
         start = max(earliest[first], earliest[second]), min(latest[first], latest[second])
-        sides_differ = side[first] and side[second] and side[first] != side[second]
-        if sides_differ or (is_bound and start[0] > start[1]):
+        is_bridge = is_vague and _differ(listed[first], listed[second])
+        if _differ(side[first], side[second]) or is_bridge or (is_bound and start[0] > start[1]):
             continue
-        parent[first], side[second] = second, side[first] or side[second]
+        parent[first] = second
+        side[second], listed[second] = side[second] or side[first], listed[second] or listed[first]
         earliest[second], latest[second] = start
     return np.array([root(group) for group in range(len(size))], dtype=np.int64)

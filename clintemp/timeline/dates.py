@@ -27,7 +27,7 @@ _SUPPORTED, _PLAIN = 0.5, 0.75
 """How sure a mention must be of a day for the text to support it, and to state it plainly."""
 _NEAR_DAYS, _GAIN, _SURE = 7, 0.01, 0.97
 """A bound gives way to a candidate this near that is likelier by this much, unless it is this sure already."""
-_FIRM = 0.85
+_FIRM = 0.75
 """A mention that is this sure of a date, and is overruled, makes a conflict."""
 
 

@@ -29,6 +29,11 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.later)
 
+    def copied(self, hashes: Array) -> Array:
+        """Where the two mentions are in different notes, and have the same hash of their words."""
+        note, earlier, later = self.profiles.mentions.note, self.earlier, self.later
+        return (hashes[earlier] == hashes[later]) & (hashes[later] != 0) & (note[earlier] != note[later])
+
     @cached_property
     def groups(self) -> tuple[Array, Array]:
         return self.profiles.groups.of[self.earlier], self.profiles.groups.of[self.later]
@@ -209,10 +214,7 @@ def _text(pairs: Pairs, window: int) -> Iterator[AnyBlock]:
     distance = np.where(same_note, bucket(mentions.sentence[later] - mentions.sentence[earlier]) // 2, 9)
     is_next = same_note & (mentions.event[later] - mentions.event[earlier] == 1)
     alias = is_next * (1 + grade(mentions.claims.alias[later], 8))
-    is_copy, is_copied_date = (
-        (hashes[earlier] == hashes[later]) & (hashes[later] != 0) & ~same_note
-        for hashes in (mentions.sentence_hash, mentions.time_hash)
-    )
+    is_copy, is_copied_date = pairs.copied(mentions.sentence_hash), pairs.copied(mentions.time_hash)
     sides = _agreement(profiles.side[one], profiles.side[other])
     regions = _agreement(profiles.region[one], profiles.region[other])
     sizes = np.sort([bucket(profiles.groups.size[group]) // 2 for group in (one, other)], axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from clintemp.core.arrays import Array, Days
 from clintemp.core.claims import Bound
-from clintemp.core.hashing import join
+from clintemp.core.hashing import code, join
 from clintemp.core.labels import FactKind, Side
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.mentions import Mentions
@@ -58,6 +58,15 @@ class Profiles:
     @cached_property
     def concept(self) -> Array:
         return self.mentions.names["key"][self.mentions.name[self.named_by]]
+
+    @cached_property
+    def listed_concept(self) -> Array:
+        """0 where no vocabulary names it."""
+        return self.concept * self.mentions.is_listed[self.named_by]
+
+    @cached_property
+    def is_death(self) -> Array:
+        return self.concept == code("death")
 
     @cached_property
     def sort(self) -> Array:
