@@ -8,13 +8,16 @@ from threadpoolctl import threadpool_limits
 
 import clintemp
 from benchmarks.accuracy import outside
+from benchmarks.accuracy.second_pass import chart_agreement
 from clintemp.annotate.annotator import Annotator
+from clintemp.evaluation.charts import MEASURES as CHART_MEASURES
+from clintemp.evaluation.charts import Share, score_charts
 from clintemp.evaluation.predict import from_text
 from clintemp.evaluation.report import markdown_table
 from clintemp.evaluation.scores import Scores, in_common, score
 from clintemp.labelled.notes import LabelledNote
 from clintemp.training.coverage import count_words
-from clintemp.training.formats import read_corpora
+from clintemp.training.formats import read_corpora, read_labels
 from clintemp.training.outside import corpora_folder
 
 DATA = Path(__file__).parents[2] / "data"
@@ -33,6 +36,7 @@ MEASURES = {
 }
 _OWN_TARGETS = dict(zip(MEASURES, (0.90, 0.85, 0.90, 0.90, 0.60, 0.93, 0.75, 0.84, 0.83, 0.80), strict=True))
 _E3C_TARGETS = {"EVENT F1": 0.85, "TIMEX3 F1": 0.78, "Negation F1, on events found": 0.85}
+_CHART_SETS = ("made-up", "real", "cases")
 _HEADER = ("Set", "Measure", "Labelled", "Figure", "Target", "Met")
 
 Row = tuple[object, ...]
@@ -68,6 +72,12 @@ def people_labelled(annotator: Annotator, corpora: Path, split: str) -> Iterator
             f"NegEx kit, {file.stem}", "Negation F1, given spans", negation.reference, negation.f1, 0.95
         )
     yield from _rows("THYME demo note", _scores(annotator, read_corpora([corpora / "thyme-demo"])), {})
+    # The first half by name served for development.
+    reports = sorted(read_corpora([corpora / "maccrobat"]), key=lambda one: one.note.note_id)
+    reports = reports[len(reports) // 2 :] if split == "test" else reports[: len(reports) // 2]
+    for order, right in outside.story_order(annotator, reports).items():
+        name = f"MACCROBAT, {len(reports)} {split} reports"
+        yield _row(name, f"Pairs put in order by {order}", right.reference, right.recall)
     for file in sorted((corpora / "timenorm").glob("*.tsv")):
         for sort, right in outside.timenorm(annotator, file).items():
             yield _row(f"timenorm, {file.stem}", f"Values right, {sort}", right.reference, right.recall)
@@ -80,6 +90,21 @@ def model_labelled(annotator: Annotator, notes: Sequence[LabelledNote], split: s
         f"MTSamples, {len(mtsamples)} {split} notes", _scores(annotator, mtsamples), _OWN_TARGETS
     )
     yield from _rows(f"All {len(chosen)} {split} notes", _scores(annotator, chosen), {})
+
+
+def charts(annotator: Annotator, split: str) -> str:
+    sets = [read_labels([DATA / "charts" / name]).having("split", [split]).charts for name in _CHART_SETS]
+    shares = [score_charts(annotator, one) for one in sets]
+    rows = [("Charts", *(str(len(one)) for one in sets))]
+    rows += [(label, *(_share(one[name]) for one in shares)) for name, label in CHART_MEASURES.items()]
+    again = read_labels([DATA / "second-pass"]).charts
+    agreed = chart_agreement(read_labels([DATA / "charts" / "real"]).charts, again)
+    figures = "; ".join(f"{name} {_share(share)}" for name, share in agreed.items())
+    return f"{markdown_table(('', *_CHART_SETS), rows)}\n\nA second labelling of {len(again)} real charts: {figures}."
+
+
+def _share(share: Share) -> str:
+    return "n/a" if share.value is None else f"{share.value:.3f} of {share.whole:,}"
 
 
 def _dates(labelled: LabelledNote) -> tuple[object, ...]:
@@ -110,6 +135,7 @@ def main() -> None:
     print(
         f"## Model-labelled sets\n\n{markdown_table(_HEADER, model_labelled(annotator, notes, args.split))}\n"
     )
+    print(f"## Whole timelines\n\n{charts(annotator, args.split)}\n")
     print(f"## Agreement between two model labellings\n\n{agreement(notes)}")
 
 

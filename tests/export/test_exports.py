@@ -30,7 +30,7 @@ NOTE_NLP = {
     "term_temporal": (50, False),
     "term_modifiers": (2000, False),
 }
-LONG = "She walked é😀 " + "on and " * 60 + 'with "pneumonia" ' + "on and " * 60 + "home."
+LONG = "She walked é😀 " + "on and " * 60 + 'and has "pneumonia" ' + "on and " * 60 + "home."
 RECORDS = [
     ("7", "1", "2020-01-01", "", "", "History of myocardial infarction. No fever. Her mother had asthma."),
     ("7", "5", "2021-01-01", "", "", "She had an NSTEMI in March 2015."),

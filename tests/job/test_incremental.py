@@ -26,9 +26,9 @@ def test_only_what_changed_is_done_and_the_rows_equal_a_full_runs(job, monkeypat
     job.save()
     rebuilt, build = set(), patients.build_timelines
 
-    def watched(found):
+    def watched(found, model):
         rebuilt.update(found.notes["patient_id"].to_pylist())
-        return build(found)
+        return build(found, model)
 
     monkeypatch.setattr(patients, "build_timelines", watched)
     monkeypatch.setattr("transforms.partition.PARTITION_BYTES", now)

@@ -116,10 +116,10 @@ def test_a_fault_rejects_only_its_note_or_patient_and_quotes_nothing(job, monkey
                 raise ValueError(note.text)
         return annotate(self, notes)
 
-    def fragile_timelines(found):
+    def fragile_timelines(found, model):
         if "mrn-2" in found.notes["patient_id"].to_pylist():
             raise KeyError("mrn-2")
-        return build_timelines(found)
+        return build_timelines(found, model)
 
     with monkeypatch.context() as patch:
         patch.setattr(Annotator, "annotate_batch", fragile)

@@ -33,7 +33,7 @@ def whole(make_run, example_notes):
     return clintemp.open_run(make_run(example_notes + EXTRA))
 
 
-@pytest.mark.parametrize("day", ["2020-11-05", "2022-06-18", "2023-10-06"])
+@pytest.mark.parametrize("day", ["2020-11-05", "2022-06-18", "2023-01-06"])
 def test_as_of_equals_a_run_on_the_earlier_notes(make_run, example_notes, whole, day):
     # Each keeps its fields, and so a note from the middle of a stay keeps its discharge date.
     earlier = [note for note in example_notes + EXTRA if note.get("note_date", "9") <= day]
