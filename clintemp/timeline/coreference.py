@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from clintemp.core.arrays import Array, run_starts
+from clintemp.core.labels import Course
 from clintemp.models.model import Model
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.mentions import Mentions
@@ -18,6 +19,8 @@ ROUNDS = {
 }
 """Each round's task, its candidates, and the probability that a join needs. Later rounds compare whole groups."""
 _SURE_OF_DATE = 0.75
+_MISREMEMBERED_DAYS = 366
+"""How far apart two notes may date one episode."""
 
 
 def apart(mentions: Mentions) -> Profiles:
@@ -49,23 +52,25 @@ def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, A
 
 
 def _must_differ(pairs: Pairs) -> Array:
-    """Left is not right, and one note does not give one operation or test two dates.
+    """Left is not right, and episodes with different dates are two.
 
     Nor are two listed concepts one because a vague word, such as "lesion", stands for both.
     """
     profiles, (one, other) = pairs.profiles, pairs.groups
     (began, sureness), by = profiles.began, profiles.began_by
     side, note = profiles.side, profiles.mentions.note
-    is_dated_event = (profiles.brief >= 0.5) & (sureness >= _SURE_OF_DATE)
-    dates_differ = (
-        is_dated_event[one]
-        & is_dated_event[other]
-        & (np.maximum(began[one], began[other]) > np.minimum(by[one], by[other]))
-    )
+    is_dated_event = _is_episode(profiles) & (sureness >= _SURE_OF_DATE)
+    gap = np.maximum(began[one], began[other]) - np.minimum(by[one], by[other])
+    may_err = (note[pairs.earlier] != note[pairs.later]) * _MISREMEMBERED_DAYS
+    is_once = profiles.mentions.course[pairs.later] == Course.ONCE
+    dates_differ = is_dated_event[one] & is_dated_event[other] & (gap > may_err) & ~(is_once & (may_err > 0))
     listed = profiles.listed_concept
     is_bridge = _is_vague(pairs) & _differ(listed[one], listed[other])
-    in_one_note = note[pairs.earlier] == note[pairs.later]
-    return _differ(side[one], side[other]) | is_bridge | (dates_differ & in_one_note)
+    return _differ(side[one], side[other]) | is_bridge | dates_differ
+
+
+def _is_episode(profiles: Profiles) -> Array:
+    return (profiles.brief >= 0.5) | (profiles.mentions.course[profiles.named_by] == Course.EPISODIC)
 
 
 def _differ(one: Any, other: Any) -> Any:
@@ -100,7 +105,7 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
     # The scorer has seen the dates of the pair itself, but not those of what either has joined since.
     must_agree = (np.maximum(began[seeker], began[target]) <= np.minimum(by[seeker], by[target]))[at]
     parent, side, listed = list(range(len(size))), profiles.side.tolist(), profiles.listed_concept.tolist()
-    earliest, latest = np.where(profiles.brief >= 0.5, began, -np.inf).tolist(), by.tolist()
+    earliest, latest = np.where(_is_episode(profiles), began, -np.inf).tolist(), by.tolist()
 
     def root(group: int) -> int:
         while parent[group] != group:

@@ -10,9 +10,9 @@ import numpy as np
 
 from clintemp.core.arrays import Array, first_of_each, last_at_or_before, run_starts
 from clintemp.core.claims import Bound
-from clintemp.core.labels import DateBasis
+from clintemp.core.labels import DateBasis, FactKind
 from clintemp.models.model import Model
-from clintemp.timeline.evidence import BOUND_FEATURES, Candidates, Evidence, gather_evidence
+from clintemp.timeline.evidence import BOUND_FEATURES, Evidence, gather_evidence
 from clintemp.timeline.profiles import Profiles
 
 BOUND_TASKS = tuple(bound.column for bound in Bound)
@@ -27,8 +27,8 @@ _SUPPORTED, _PLAIN = 0.5, 0.75
 """How sure a mention must be of a day for the text to support it, and to state it plainly."""
 _NEAR_DAYS, _GAIN, _SURE = 7, 0.01, 0.97
 """A bound gives way to a candidate this near that is likelier by this much, unless it is this sure already."""
-_FIRM = 0.75
-"""A mention that is this sure of a date, and is overruled, makes a conflict."""
+_MAJORITY = 1.5
+_ROUNDED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION, DateBasis.AGE)
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,7 +51,7 @@ def date_entries(profiles: Profiles, model: Model) -> Dates:
     for bound, task in zip(Bound, BOUND_TASKS, strict=True):
         own = evidence[bound].own
         probability = scorer.chance(task, scorer(BOUND_FEATURES, evidence[bound], len(own))[task])
-        at = _choose(own, probability)
+        at = _choose(evidence[bound], probability)
         chosen = bound, own.group[at]
         bounds[chosen], sureness[chosen], bases[chosen] = own.day[at], probability[at], own.basis[at]
 
@@ -66,13 +66,29 @@ def date_entries(profiles: Profiles, model: Model) -> Dates:
     return Dates(bounds, sureness, basis, crossed | _overruled(evidence, start))
 
 
-def _choose(own: Candidates, probability: Array) -> Array:
-    """Each group's tightest candidate that is probable enough or, short of being sure, a safer one near it."""
+def _passes(evidence: Evidence, probability: Array, is_plain: Array) -> Array:
+    own = evidence.own
     # A far-off day that no mention speaks for may well be a true bound, but the text does not support it.
     passes = (probability >= NEEDED[own.bound]) & (own.probability >= _SUPPORTED)
+    if own.bound.is_of_start:
+        # A plain statement stands unless another contradicts it, and then only the clearly better attested does.
+        against = evidence.others[own.bound.opposite].tighter_than(own.group, own.day)
+        support = own.support / 100 + own.tighter_than(own.group, own.day).total
+        is_disputed = against.most >= _PLAIN
+        passes |= is_plain & ~is_disputed & (probability >= 0.5)
+        passes &= ~is_disputed | (support > _MAJORITY * against.total)
     if own.bound == Bound.START_LATEST:
         # Whatever the notes record had begun by the last of them.
         passes |= run_starts(own.group[::-1])[::-1]
+    return passes
+
+
+def _choose(evidence: Evidence, probability: Array) -> Array:
+    """Each group's tightest candidate that passes or, short of being sure, a safer one near it."""
+    own = evidence.own
+    is_stay = (own.basis == DateBasis.STAY) & (evidence.profiles.fact_kind[own.group] == FactKind.ENCOUNTER)
+    is_plain = np.where(is_stay, own.probability, own.stated) >= _PLAIN
+    passes = _passes(evidence, probability, is_plain)
     tightest = last_at_or_before(passes & first_of_each(passes, own.group))
     is_near = (
         (tightest >= 0)
@@ -80,7 +96,6 @@ def _choose(own: Candidates, probability: Array) -> Array:
         & (np.abs(own.day - own.day[tightest]) <= _NEAR_DAYS)
     )
     # A day that the text plainly states stays as it is.
-    is_plain = (own.source == 0) & (own.probability >= _PLAIN)
     at = np.flatnonzero(is_near & (~is_plain[tightest] | (tightest == np.arange(len(own)))))
     # A few days of width cost a reader less than a false date, so only a real gain in safety moves the bound.
     merit = np.minimum(probability[at], _SURE) + _GAIN * (at == tightest[at])
@@ -89,12 +104,12 @@ def _choose(own: Candidates, probability: Array) -> Array:
 
 
 def _overruled(evidence: dict[Bound, Evidence], start: Array) -> Array:
-    """Where a mention firmly states a start that the bounds exclude, or two state starts that exclude each other."""
-    firm = []
+    """Where a mention plainly states a start that the bounds exclude, or two state starts that exclude each other."""
+    stated = []
     for bound in (Bound.START_EARLIEST, Bound.START_LATEST):
         own = evidence[bound].own
-        at = (own.basis == DateBasis.DATE) & (own.source == 0) & (own.probability >= _FIRM)
+        at = ~np.isin(own.basis, _ROUNDED) & (own.stated >= _PLAIN)
         tightest = start[bound] * bound.sign
         np.maximum.at(tightest, own.group[at], own.day[at] * bound.sign)
-        firm.append(tightest * bound.sign)
-    return firm[0] > firm[1]
+        stated.append(tightest * bound.sign)
+    return stated[0] > stated[1]

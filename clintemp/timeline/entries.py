@@ -21,6 +21,8 @@ a second entry of its fact; its bounds are false. The last asks whether its fact
 NEEDED = {"fact": 0.3, "not_wrong": 0.55}
 """The probabilities that an entry needs: of being a fact's own, and of being that if it is no mere finding."""
 _KEY = 0.45
+_DIED = 0.6
+"""A death is often told only once, which counts against other facts. One mention this sure is enough."""
 _NAMES_ENTRY = 0.5
 """A mention this likely to be of a fact lets a query for its concept find the entry."""
 
@@ -100,6 +102,9 @@ def judge_entries(draft: Draft, model: Model) -> Judged:
     is_kept = (not_wrong >= NEEDED["not_wrong"]) & (not_wrong * (1 - minor) >= NEEDED["fact"])
     mentions = profiles.mentions
     is_kept |= profiles.groups.sum(mentions.is_sites & mentions.is_affirmed) > 0
+    is_kept |= profiles.is_death & (
+        profiles.groups.most(mentions.claims.fact * mentions.is_affirmed) >= _DIED
+    )
     return Judged(is_kept, not_wrong * (1 - false), key >= _KEY)
 
 

@@ -42,6 +42,8 @@ class Candidates:
     basis: Array
     support: Array
     """The sum of its offers' probabilities, in hundredths, so that running totals are exact."""
+    stated: Array
+    """The greatest probability with which a time in the text offers it."""
 
     def __len__(self) -> int:
         return len(self.group)
@@ -69,16 +71,11 @@ class Candidates:
         order = np.lexsort((-probability, key))
         is_best = run_starts(key[order])
         support = np.bincount(np.cumsum(is_best) - 1, np.round(100 * probability[order])).astype(np.int64)
-        best = order[is_best]
+        stated = np.zeros(len(support))
+        np.maximum.at(stated, np.cumsum(is_best) - 1, (probability * (sources == 0))[order])
+        at = order[is_best]
         return cls(
-            bound,
-            group[best],
-            day[best],
-            sources[best],
-            mention[best],
-            probability[best],
-            basis[best],
-            support,
+            bound, group[at], day[at], sources[at], mention[at], probability[at], basis[at], support, stated
         )
 
     @cached_property
