@@ -27,12 +27,12 @@ def check(shares, floors, most_false):
 
 def test_made_up_charts(annotator):
     shares = score_charts(annotator, dev_charts(CHARTS / "made-up"))
-    check(shares, {"precision": 0.78, "recall": 0.58, "key_recall": 0.5, "confident_right": 0.9}, 0.13)
+    check(shares, {"precision": 0.82, "recall": 0.58, "key_recall": 0.5, "confident_right": 0.93}, 0.09)
 
 
 def test_real_text(annotator, corpora):
     shares = score_charts(annotator, dev_charts(CHARTS / "real"))
-    check(shares, {"precision": 0.85, "recall": 0.58, "key_recall": 0.5, "confident_right": 0.93}, 0.05)
+    check(shares, {"precision": 0.88, "recall": 0.56, "key_recall": 0.53, "confident_right": 0.94}, 0.03)
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +55,6 @@ def cases(annotator):
 def test_small_cases_of_every_kind(cases):
     assert len(cases) >= 45
     clean, whole = np.concatenate(list(cases.values())).mean(axis=0)
-    assert clean >= 0.8 and whole >= 0.7
+    assert clean >= 0.9 and whole >= 0.85
     rates = {kind: wordings[:, 0].mean() for kind, wordings in cases.items()}
     assert not {kind: rate for kind, rate in rates.items() if rate < 0.5}

@@ -143,3 +143,16 @@ def test_a_major_fact_is_key_and_a_minor_one_is_not(entries):
         "osimertinib": True,
     }
     assert all(0.5 < entry.confidence <= 1 for entry in found)
+
+
+def test_a_patient_dies_once(entries):
+    found = entries(
+        visit("2020-06-15", "The patient died on 6/14/2020."), visit("2020-06-16", "He died on 6/15/2020.")
+    )
+    assert [(entry.concept, entry.conflict) for entry in found] == [("death", True)]
+
+
+def test_a_vague_word_does_not_tie_illnesses_together(entries):
+    names = ["asthma", "gout", "lung cancer", "cellulitis"]
+    found = entries(*yearly(f"He has {name} (illness). The illness is treated." for name in names))
+    assert set(names) <= {entry.concept for entry in found}

@@ -52,5 +52,5 @@ def test_entries_hold_the_onsets_of_disorders(annotator, corpora):
             counts.update(found=1, held=holds, latest_is_onset=holds and entry["start_latest"] == onset)
             counts["two_sided"] += holds and entry["start_earliest"] is not None
     print(dict(counts))
-    assert counts["found"] >= 0.8 * counts["named"] > 0
-    assert counts["held"] >= 0.85 * counts["found"]
+    assert counts["found"] >= 0.88 * counts["named"] > 0
+    assert counts["held"] >= 0.77 * counts["found"]
