@@ -11,7 +11,7 @@ if __name__ == "__main__":
     with chromium() as browser:
         page = browser.new_page(viewport=WINDOW)
         page.set_content(render_page(clintemp.open_run(run).timeline("p1")))
-        page.locator(".label", has_text="NSTEMI").first.click()
+        page.locator(".label", has_text="infarction").first.click()
         hidden = page.locator("#scroller").evaluate("box => box.scrollHeight - box.clientHeight")
         page.set_viewport_size({**WINDOW, "height": WINDOW["height"] + hidden})
         page.screenshot(path=picture)

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from clintemp.view.page import render_page
+from clintemp.view.page import render_frame, render_page
 from tests.view.histories import MARKUP, History, long, short, with_markup, without_text
 
 
@@ -239,7 +239,7 @@ def test_a_long_history_draws_few_rows_and_reaches_all(show):
 
 def test_a_timeline_works_in_a_notebooks_frame_that_loads_hidden(tab):
     tab.goto("about:blank")
-    tab.set_content(f"<div hidden>{short()._repr_html_()}</div>")
+    tab.set_content(f"<div hidden>{render_frame(short())}</div>")
     tab.evaluate("document.querySelector('div').hidden = false")
     frame = tab.frame_locator("iframe")
     row(frame, "Stent").click()
