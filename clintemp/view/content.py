@@ -105,6 +105,7 @@ def _entry(entry: Row, mentions: list[int]) -> dict[str, Any]:
         "ended": describe_end(entry),
         "basis": _BASES[entry["date_basis"]],
         "stated": entry["date_basis"] in ("date", "relative_date", "duration", "age"),
+        "onlyRecorded": entry["date_basis"] in ("note_date", "none"),
         "conflict": entry["conflict"],
         "mentions": mentions,
     }

@@ -245,3 +245,13 @@ def test_a_timeline_works_in_a_notebooks_frame_that_loads_hidden(tab):
     row(frame, "Stent").click()
     expect(frame.locator("article .mention")).to_have_text("stent")
     assert frame.locator("#axis svg").first.bounding_box()["width"] > 500
+
+
+def test_what_began_by_a_stated_day_is_on_the_axis(show):
+    history = History()
+    history.note("2021-06-20", "Admitted on 6/14 with pneumonia.\nHad measles.")
+    history.entry("pneumonia", "- 2021-06-14 - -")
+    history.entry("measles", "- 2021-06-20 - -", date_basis="note_date")
+    page = show(history.timeline())
+    assert (names(page), names(page, "#undated")) == (["Pneumonia"], ["Measles"])
+    assert marks(page, "ended", "Pneumonia") == ["2021-06-14"]

@@ -20,7 +20,8 @@ const items = [...entries, ...content.asides];
 for (const item of items) {
   [item.startEarliest, item.startLatest, item.endEarliest, item.endLatest] = item.bounds.map(dayOf);
   // "History of MI" says only that it came before the note, which is no place on an axis.
-  item.dated = item.startEarliest !== null || item.endEarliest !== null;
+  const beganBy = item.startLatest !== null && !item.onlyRecorded;
+  item.dated = beganBy || item.startEarliest !== null || item.endEarliest !== null;
   item.days = item.bounds.filter(Boolean).map(dayOf);
   item.anchor = item.startEarliest ?? item.startLatest ?? item.endEarliest;
   const words = [
