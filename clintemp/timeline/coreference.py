@@ -57,13 +57,12 @@ def _must_differ(pairs: Pairs) -> Array:
     Nor are two listed concepts one because a vague word, such as "lesion", stands for both.
     """
     profiles, (one, other) = pairs.profiles, pairs.groups
-    (began, sureness), by = profiles.began, profiles.began_by
     side, note = profiles.side, profiles.mentions.note
-    is_dated_event = _is_episode(profiles) & (sureness >= _SURE_OF_DATE)
-    gap = np.maximum(began[one], began[other]) - np.minimum(by[one], by[other])
-    may_err = (note[pairs.earlier] != note[pairs.later]) * _MISREMEMBERED_DAYS
+    is_dated_event = _is_episode(profiles) & (profiles.began[1] >= _SURE_OF_DATE)
     is_once = profiles.mentions.course[pairs.later] == Course.ONCE
-    dates_differ = is_dated_event[one] & is_dated_event[other] & (gap > may_err) & ~(is_once & (may_err > 0))
+    across_notes = np.where(is_once, np.inf, _MISREMEMBERED_DAYS)
+    allowed = np.where(note[pairs.earlier] == note[pairs.later], 0, across_notes)
+    dates_differ = is_dated_event[one] & is_dated_event[other] & (pairs.start_gap > allowed)
     listed = profiles.listed_concept
     is_bridge = _is_vague(pairs) & _differ(listed[one], listed[other])
     return _differ(side[one], side[other]) | is_bridge | dates_differ
@@ -103,7 +102,7 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
 
     began, by = profiles.began[0], profiles.began_by
     # The scorer has seen the dates of the pair itself, but not those of what either has joined since.
-    must_agree = (np.maximum(began[seeker], began[target]) <= np.minimum(by[seeker], by[target]))[at]
+    must_agree = pairs.start_gap[at] <= 0
     parent, side, listed = list(range(len(size))), profiles.side.tolist(), profiles.listed_concept.tolist()
     earliest, latest = np.where(_is_episode(profiles), began, -np.inf).tolist(), by.tolist()
 

@@ -28,6 +28,7 @@ _SUPPORTED, _PLAIN = 0.5, 0.75
 _NEAR_DAYS, _GAIN, _SURE = 7, 0.01, 0.97
 """A bound gives way to a candidate this near that is likelier by this much, unless it is this sure already."""
 _MAJORITY = 1.5
+"""A disputed start needs this many times the support of what contradicts it."""
 _ROUNDED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION, DateBasis.AGE)
 
 
@@ -89,7 +90,7 @@ def _choose(evidence: Evidence, probability: Array) -> Array:
     is_stay = (own.basis == DateBasis.STAY) & (evidence.profiles.fact_kind[own.group] == FactKind.ENCOUNTER)
     is_plain = np.where(is_stay, own.probability, own.stated) >= _PLAIN
     passes = _passes(evidence, probability, is_plain)
-    tightest = last_at_or_before(passes & first_of_each(passes, own.group))
+    tightest = last_at_or_before(first_of_each(passes, own.group))
     is_near = (
         (tightest >= 0)
         & (own.group[tightest] == own.group)

@@ -39,6 +39,12 @@ class Pairs:
         return self.profiles.groups.of[self.earlier], self.profiles.groups.of[self.later]
 
     @cached_property
+    def start_gap(self) -> Array:
+        """In days. Zero or less where one day fits the starts of both groups."""
+        (one, other), began, by = self.groups, self.profiles.began[0], self.profiles.began_by
+        return np.maximum(began[one], began[other]) - np.minimum(by[one], by[other])
+
+    @cached_property
     def kinds(self) -> Array:
         one, other = self.groups
         return join(self.profiles.fact_kind[one], self.profiles.fact_kind[other])
