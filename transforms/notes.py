@@ -30,12 +30,12 @@ from transforms.staging import Staging
 
 Element = Note | Mapping[str, Any]
 
-_TABLES = ("notes", "events", "times", "links")
+_TABLES = ("notes", "events", "times", "links", "measurements")
 _BATCH_NOTES = 128
 
 
 class AnnotateNotes(beam.PTransform):
-    """Gives a dict of four PCollections, `notes`, `events`, `times` and `links`, each of rows as dicts.
+    """Gives a dict of PCollections of rows as dicts: `notes`, `events`, `times`, `links` and `measurements`.
 
     Nothing is shuffled, so `entry_id` is null and duplicates are not found.
     """

@@ -16,16 +16,18 @@ class AnnotatedNote:
     events: list[SimpleNamespace]
     times: list[SimpleNamespace]
     links: list[SimpleNamespace]
+    measurements: list[SimpleNamespace]
 
     @classmethod
     def of(cls, text: str, found: Annotations) -> Self:
-        notes, events, times, links = (
+        notes, *others = (
             [SimpleNamespace(**row) for row in table.to_pylist()] for table in vars(found).values()
         )
-        return cls(text, notes[0], events, times, links)
+        return cls(text, notes[0], *others)
 
     def to_dict(self) -> dict[str, Any]:
-        rows = {name: [vars(row) for row in getattr(self, name)] for name in ("events", "times", "links")}
+        tables = ("events", "times", "links", "measurements")
+        rows = {name: [vars(row) for row in getattr(self, name)] for name in tables}
         return {"note": vars(self.note), **rows}
 
     def __repr__(self) -> str:

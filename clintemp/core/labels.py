@@ -127,6 +127,21 @@ class FactKind(LowerCaseLabel):
     PROBLEM, PROCEDURE, DRUG, TEST, ENCOUNTER = range(5)
 
 
+class Action(LowerCaseLabel):
+    """What a mention says was done with a drug."""
+
+    NONE, STARTED, CONTINUED, CHANGED, HELD, STOPPED = range(6)
+
+
+class Route(LowerCaseLabel):
+    ORAL, INTRAVENOUS, INTRAMUSCULAR, SUBCUTANEOUS, INHALED, TOPICAL, TRANSDERMAL, SUBLINGUAL = range(8)
+    RECTAL, VAGINAL, NASAL, OPHTHALMIC, OTIC, ENTERAL, INTRATHECAL, EPIDURAL, INTRAARTICULAR = range(8, 17)
+
+
+class Flag(LowerCaseLabel):
+    NORMAL, LOW, HIGH, ABNORMAL = range(4)
+
+
 class AdmissionSource(LowerCaseLabel):
     INPUT, ENCOUNTERS, HEADER, VISIT, NONE = range(5)
 

@@ -8,6 +8,7 @@ FORMAT_VERSION = 2
 """Of an output folder. `run.json` records it."""
 
 _TEXT, _DATE, _INT, _FLAG, _SCORE = pa.string(), pa.date32(), pa.int32(), pa.bool_(), pa.float32()
+_REAL = pa.float64()
 
 
 def _column(name: str, type_: pa.DataType, description: str) -> pa.Field:
@@ -52,6 +53,12 @@ _CONCEPT = (
     ),
     _label("course", labels.Course, "Whether it goes on, can recur or happens once."),
 )
+_CODES = (
+    _column("icd10cm", _TEXT, "A problem's ICD-10-CM code, with its dot. It may be a category, such as I21."),
+    _column("rxnorm", _TEXT, "The RXCUI of a drug's ingredient; several are joined by |."),
+    _column("loinc", _TEXT, "A test's LOINC code."),
+)
+CODE_COLUMNS = tuple(column.name for column in _CODES)
 _BOUNDS = (
     _column("start_earliest", _DATE, "It began on or after this day. Null is unbounded."),
     _column("start_latest", _DATE, "It began on or before this day. Null is unbounded."),
@@ -152,6 +159,56 @@ EVENTS = _table(
     *_stated("end_earliest", "ended on or after"),
     *_stated("end_latest", "ended on or before"),
     _column("region", _TEXT, "The part of the body that its phrase or the next words name."),
+    *_CODES,
+    _label("action", labels.Action, "What the mention says was done with a drug."),
+    _column(
+        "dose", _TEXT, "The amount given at a time, as written: 12.5, 49/51. After a change, the new one."
+    ),
+    _column("dose_unit", _TEXT, "The dose's unit, such as mg or mg/m2."),
+    _label("route", labels.Route, "How the drug is given."),
+    _column("frequency", _TEXT, "How often it is given, such as twice daily, or every 6 hours as needed."),
+    _column("indication_id", _TEXT, "The event_id of the problem that the note says a drug is for."),
+    _column(
+        "stop_reason_id", _TEXT, "The event_id of the problem that the note says it was stopped or held for."
+    ),
+)
+
+MEASUREMENTS = _table(
+    "One row for each value of the patient's that a note gives: results, vital signs, scores, sizes and stages.",
+    _PATIENT,
+    _NOTE,
+    _column("event_id", _TEXT, "The mention that names what was measured. It may have several values."),
+    _column("start_char", _INT, "Where the value starts."),
+    _column("end_char", _INT, "Where the value ends."),
+    _column("concept", _TEXT, "What was measured, as in events."),
+    _column("loinc", _TEXT, "Its LOINC code, for the value's unit where that decides."),
+    _column("text", _TEXT, "The value alone, as written: 1.8, <0.01, 158/92, IIIA."),
+    _column(
+        "number",
+        _REAL,
+        "The value as a number: a blood pressure's first, a size's largest, 3 for stage IIIA.",
+    ),
+    _column("comparator", _TEXT, "<, <=, > or >=; null for an exact value."),
+    _column("unit", _TEXT, "The unit that the note gives, in one spelling; null where it gives none."),
+    _label("flag", labels.Flag, "What the note says of the value."),
+    _column("earliest", _DATE, "It was measured on or after this day. Null is unbounded."),
+    _column("latest", _DATE, "It was measured on or before this day. Null is unbounded."),
+    _NOTE_DATE,
+    _column("broader", _TEXT, "The concepts that it is a kind of, as in events."),
+    _column("second_number", _REAL, "A blood pressure's diastolic, or the top of a range such as 50-55."),
+    _column(
+        "standard_number",
+        _REAL,
+        "The number in standard_unit. Null where no unit is given and several are plausible, or none is known.",
+    ),
+    _column("standard_unit", _TEXT, "The unit in which all values of the concept are compared."),
+    _column(
+        "is_copy", _FLAG, "An earlier row gives the same measurement. Leave these out to count each once."
+    ),
+    _column("stated_earliest", _DATE, "earliest, by its own note alone. A copy takes its original's day."),
+    _column("stated_latest", _DATE, "latest, by its own note alone."),
+    _column("context_hash", _INT, "Of the value with the words around it, to spot copied text."),
+    _column("confidence", _SCORE, "The model's probability that this is a value of that mention."),
 )
 
 TIMES = _table(
@@ -201,6 +258,9 @@ TIMELINE = _table(
         "The probability that it is a fact of this patient, listed once, with true bounds.",
     ),
     _column("is_key", _FLAG, "It belongs in a one-page summary of the patient."),
+    *_CODES,
+    _column("indication_id", _TEXT, "The entry of the problem that the notes say a drug is for."),
+    _column("stop_reason_id", _TEXT, "The entry of the problem that the notes say it was stopped for."),
 )
 
 PRECEDENCE = _table(
@@ -217,6 +277,7 @@ TABLES: dict[str, pa.Schema] = {
     "events": EVENTS,
     "times": TIMES,
     "links": LINKS,
+    "measurements": MEASUREMENTS,
     "timeline": TIMELINE,
     "precedence": PRECEDENCE,
 }

@@ -1,6 +1,6 @@
 """The tables of annotated notes, and their columns from arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from clintemp.core.arrays import Array, Days
 from clintemp.core.hashing import code
 from clintemp.core.labels import Label
+from clintemp.core.schemas import MEASUREMENTS
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,6 +21,7 @@ class Annotations:
     events: pa.Table
     times: pa.Table
     links: pa.Table
+    measurements: pa.Table = field(default_factory=MEASUREMENTS.empty_table)
 
 
 @cache

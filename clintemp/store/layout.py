@@ -99,7 +99,7 @@ class Run:
 
     @property
     def tables(self) -> list[str]:
-        """All seven, less `texts` after --no-text."""
+        """All that its format has, less `texts` after --no-text."""
         return self.manifest["tables"]
 
     def file(self, table: str, partition: int) -> str:

@@ -1,13 +1,14 @@
 """One patient's rows, and how two of their entries relate."""
 
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 import pyarrow as pa
 
 from clintemp.core.errors import InputError
+from clintemp.core.schemas import MEASUREMENTS
 
 Entry = dict[str, Any]
 """A row of the `timeline` table."""
@@ -39,6 +40,7 @@ class Timeline:
     links: pa.Table
     texts: pa.Table | None
     """None after --no-text."""
+    measurements: pa.Table = field(default_factory=MEASUREMENTS.empty_table)
 
     def __repr__(self) -> str:
         return f"<Timeline of {len(self.entries)} entries from {len(self.notes)} notes>"

@@ -40,8 +40,12 @@ class Row:
     kind: str = ""
     course: str = ""
     broader: str = ""
+    """Its parents, joined by |."""
     code_system: str = ""
     code: str = ""
+    icd10cm: str = ""
+    rxnorm: str = ""
+    loinc: str = ""
 
 
 def read_terms_file(name: str) -> list[dict[str, str]]:
@@ -144,15 +148,15 @@ def combine(site: Sequence[Row], shipped: Sequence[Row]) -> list[Row]:
 
 def chains(rows: Sequence[Row]) -> list[str]:
     """Each row's broader concepts, nearest first, joined by |. A site may name one that no list holds."""
-    parent = {row.concept: row.broader for row in rows}
+    parents = {row.concept: row.broader.split("|") for row in rows if row.broader}
     found = []
     for row in rows:
         chain = [row.concept]
-        while above := parent.get(chain[-1]):
-            if above in chain:
+        for concept in chain:
+            if row.concept in parents.get(concept, ()):
                 raise InputError(
-                    f'"{above}" is broader than itself in the vocabulary: mend its broader column.'
+                    f'"{row.concept}" is broader than itself in the vocabulary: mend its broader column.'
                 )
-            chain.append(above)
+            chain += [parent for parent in parents.get(concept, ()) if parent not in chain]
         found.append("|".join(chain[1:]))
     return found

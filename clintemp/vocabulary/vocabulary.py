@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from clintemp.core.arrays import Array
 from clintemp.core.labels import Course, Kind
+from clintemp.core.schemas import CODE_COLUMNS
 from clintemp.vocabulary.index import NO_CONCEPT, Entries, TermIndex
 from clintemp.vocabulary.lists import (
     TERMS_FOLDER,
@@ -42,6 +43,9 @@ class Concept(NamedTuple):
     broader: str | None
     code_system: str | None
     code: str | None
+    icd10cm: str | None
+    rxnorm: str | None
+    loinc: str | None
 
 
 class Vocabulary:
@@ -158,7 +162,10 @@ class Vocabulary:
         def column(name: str, rows: Array) -> pa.Array:
             return self._table[name].chunk(0).take(pa.array(rows, mask=rows == NO_CONCEPT))
 
-        columns = {name: column(name, concept) for name in ("concept", "code_system", "code", "broader")}
+        columns = {
+            name: column(name, concept)
+            for name in ("concept", "code_system", "code", "broader", *CODE_COLUMNS)
+        }
         above = column("concept", parent)
         chain = pc.binary_join_element_wise(above, column("broader", parent), "|")
         return columns | {"broader": pc.coalesce(chain, above, columns["broader"])}
