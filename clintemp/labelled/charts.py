@@ -41,7 +41,10 @@ class ChartMark(NamedTuple):
     fact: int = -1
     """For a mention of a fact, its position in the chart's facts."""
     details: tuple[str, ...] = ()
-    """A drug's action and dose, or a measurement's name and values, as they are written."""
+    """A drug's action, dose, route and frequency, or a measurement's name and values, as they are written."""
+    indication: int = -1
+    stop_reason: int = -1
+    """The facts that the text says a drug was given for, and stopped for."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -17,7 +17,8 @@ _HEADER = re.compile(r"^## +(\S+)(.*)", re.MULTILINE)
 _CHART_KEYS = ("born", "split", "corpus")
 _NOTE_KEYS = ("type", "note", "admit", "discharge")
 _FACT_LINE = "id | tier | kind | name | true start | known start | true end | known end"
-_DRUG_DETAIL = re.compile(r"started|stopped|held|changed|dose=\S+")
+_DRUG_DETAIL = re.compile(r"started|stopped|held|changed|(dose|route|freq)=\S+")
+_REASONS = ("for", "stop_for")
 _VALUE = re.compile(r"\S+@(\?|\d{4}-\d\d-\d\d)")
 
 MarkedNote = tuple[str, Mapping[str, str], str, Iterable[Mark]]
@@ -119,9 +120,14 @@ def _mark(note: int, mark: Mark, facts: Mapping[str, int]) -> ChartMark:
         return ChartMark(*place, Standing.FINDING)
     if first == "m" and len(details) > 1 and all(map(_VALUE.fullmatch, details[1:])):
         return ChartMark(*place, Standing.MEASUREMENT, details=tuple(details))
+    pairs = (detail.partition("=") for detail in details)
+    reasons = {key: facts[name] for key, _, name in pairs if key in _REASONS and name in facts}
+    details = [detail for detail in details if detail.partition("=")[0] not in reasons]
     if first in facts and all(map(_DRUG_DETAIL.fullmatch, details)):
-        return ChartMark(*place, Standing.FACT, facts[first], tuple(details))
+        return ChartMark(
+            *place, Standing.FACT, facts[first], tuple(details), *(reasons.get(key, -1) for key in _REASONS)
+        )
     raise InputError(
         f"the mark at character {mark.start} of note {note + 1} must be ?, a measurement such as "
-        "`m sodium 139@2024-03-12`, or a listed fact's id with any action and dose"
+        "`m sodium 139@2024-03-12`, or a listed fact's id with any action, dose, route, freq, for and stop_for"
     )
