@@ -24,7 +24,8 @@ def print_answer(answer: Answer) -> None:
         if row["concept"]:
             sentence = row["sentence"] or "characters {sentence_start_char}-{sentence_end_char}".format(**row)
             bounds = describe_bounds(row[f"{end}_earliest"], row[f"{end}_latest"])
-            cells += [row["concept"], bounds, row["note_id"], " ".join(sentence.split())]
+            found = " ".join(filter(None, (row["concept"], row["value"], row["unit"])))
+            cells += [found, bounds, row["note_id"], " ".join(sentence.split())]
         table.add_row(*map(plain, cells))
     Console().print(table)
     if len(answer.verdicts) > _SHOWN:

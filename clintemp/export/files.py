@@ -59,6 +59,6 @@ def inert(rows: pa.Table) -> pa.Table:
     for at, column in enumerate(rows.columns):
         if column.type == pa.string():
             marked = pc.replace_substring_regex(column, r"^(\s*[=+\-@]|['\t\r])", r"'\1")
-            is_number = pc.match_substring_regex(column, r"^-\d+$")
+            is_number = pc.match_substring_regex(column, r"^-\d+(\.\d+)?$")
             rows = rows.set_column(at, rows.field(at), pc.if_else(is_number, column, marked))
     return rows

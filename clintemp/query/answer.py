@@ -16,6 +16,9 @@ from clintemp.core.errors import InputError
 from clintemp.query.candidates import Search
 from clintemp.query.concepts import Resolver
 from clintemp.query.criterion import Criterion
+from clintemp.query.ranges import Range
+from clintemp.query.units import range_of
+from clintemp.query.values import MISFIT, SHOWN
 from clintemp.query.verdicts import VERDICTS, judge
 from clintemp.store.evidence import (
     MENTIONS,
@@ -23,6 +26,7 @@ from clintemp.store.evidence import (
     best_dated,
     excerpts,
     is_wanted,
+    mentions_of_values,
     stored_mentions,
     texts_of,
 )
@@ -41,12 +45,22 @@ class Answer:
     criterion: Criterion
     concepts: tuple[str, ...]
     """What the terms were taken to mean."""
+    range: Range | None
+    """What the values were held against, with its unit."""
     verdicts: pa.Table
     """A row a patient: the certain first, then the possible, each by patient_id."""
     _mentions: pa.Table
+    _values: pa.Table
+    """Those that decide a verdict."""
 
     def __repr__(self) -> str:
         return f"<Answer: {self.summary}>"
+
+    @property
+    def subject(self) -> str:
+        """What was sought, in words."""
+        concepts = " or ".join(self.concepts)
+        return f"{concepts} {self.range}" if self.range else concepts
 
     @property
     def counts(self) -> dict[str, int]:
@@ -83,8 +97,16 @@ class Answer:
     def _evidence(self, partition: int, wanted: pa.Table) -> pa.Table:
         """A mention for each of the `wanted` entries."""
         held = self._mentions.filter(is_wanted(self._mentions, wanted))
-        stored = wanted.filter(pc.invert(pc.is_in(wanted["patient_id"], held["patient_id"])))
-        mentions = pa.concat_tables([held, stored_mentions(self.store, partition, stored)])
+        values = self._values.filter(is_wanted(self._values, wanted))
+        stored = wanted.filter(pc.field("position") >= 0)
+        stored = stored.filter(pc.invert(pc.is_in(stored["patient_id"], held["patient_id"])))
+        mentions = pa.concat_tables(
+            [
+                held,
+                mentions_of_values(self.store, partition, values),
+                stored_mentions(self.store, partition, stored),
+            ]
+        )
         return self._with_sentences(partition, best_dated(mentions, self.criterion.end_in_question))
 
     def _with_sentences(self, partition: int, mentions: pa.Table) -> pa.Table:
@@ -109,22 +131,46 @@ def _model_of_run(store: Store, folder: str | PathLike[str] | None) -> Model | N
     return model
 
 
+def _with_values(verdicts: pa.Table, values: pa.Table, wanted: Range | None) -> pa.Table:
+    values = values.take(pc.index_in(verdicts["patient_id"], values["patient_id"]))
+    for column, name in SHOWN.items():
+        verdicts = verdicts.append_column(name, values[column])
+    unit = pa.scalar(wanted.unit if wanted else None, pa.string())
+    return verdicts.append_column("criterion_unit", pa.repeat(unit, len(verdicts)))
+
+
 def answer(
     store: Store,
     criterion: Criterion,
     vocabulary: str | PathLike[str] | None,
     model: str | PathLike[str] | None,
 ) -> Answer:
+    if criterion.has_range and not store.has_values:
+        raise InputError(
+            "This run was made before clintemp read values: make it again with `clintemp run --overwrite`."
+        )
     resolver = Resolver(store, vocabulary)
-    sought = resolver.resolve(criterion.concepts)
+    resolve = resolver.resolve_measured if criterion.has_range else resolver.resolve
+    sought = resolve(criterion.concepts)
+    wanted = range_of(store, criterion, sought) if criterion.has_range else None
     anchor = resolver.resolve([] if criterion.index_concept is None else [criterion.index_concept])
     search = Search(
-        store, criterion, sought, anchor, _model_of_run(store, model) if criterion.as_of else None
+        store, criterion, sought, anchor, wanted, _model_of_run(store, model) if criterion.as_of else None
     )
     with ThreadPoolExecutor(_THREADS) as pool:
         parts = list(pool.map(search.gather, store.partitions))
     found = {name: pa.concat_tables(vars(part)[name] for part in parts) for name in vars(parts[0])}
     if criterion.index_dates is not None and len(found["patients"]) and not len(found["anchors"]):
         raise InputError("No patient of the run has an index date: write the ids exactly as in the notes.")
-    mentions = found.pop("mentions")
-    return Answer(store, criterion, sought.names, judge(criterion, **found), mentions)
+    mentions, values = found.pop("mentions"), found.pop("values")
+    has_values = len(values) or MISFIT in found["patients"]["lack"].unique().to_pylist()
+    if wanted and not has_values and resolver.are_problems_or_treatments(sought.names):
+        raise InputError(
+            f"The run has no values of {' or '.join(sought.names)}, which is not a test: "
+            'name one, such as "lithium level".'
+        )
+    verdicts = judge(criterion, **found)
+    values = values.filter(is_wanted(values, verdicts))
+    return Answer(
+        store, criterion, sought.labels, wanted, _with_values(verdicts, values, wanted), mentions, values
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.core.schemas import EVENTS, NOTES, TIMELINE, TIMES
-from clintemp.query.concepts import NAMING, Sought
 from clintemp.query.criterion import Criterion
+from clintemp.query.ranges import Range
+from clintemp.query.sought import Sought
+from clintemp.query.values import MISFIT, VALUES, Values, judge_values, read_values, value_entries
 from clintemp.store.evidence import BOUNDS, MENTIONS, mentions_of
 from clintemp.store.reader import Store, is_of
 
@@ -55,15 +57,17 @@ class Candidates:
     """An entry is known by its patient and position, since entry ids are slow to read."""
 
     patients: pa.Table
-    """patient_id and has_notes."""
+    """patient_id, and the `lack` to give as the reason if the patient has no entry."""
     entries: pa.Table
-    """Of the concept. A mention that counts without one stands as an entry, at a negative position."""
+    """Of the concept. A value, or a mention that counts without one, stands as an entry, at a negative position."""
     anchors: pa.Table
     """The index dates, as entries that start then. Only another concept's have a position."""
     steps: pa.Table
     """`precedence`, by position."""
     mentions: pa.Table
     """Those of the entries that the stored timeline does not hold."""
+    values: pa.Table
+    """Those that stand as entries."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,40 +76,58 @@ class Search:
     criterion: Criterion
     sought: Sought
     anchor: Sought
+    wanted: Range | None
+    """With a range, only values count."""
     model: Model | None
     """Builds timelines again for `as_of`."""
 
     def gather(self, partition: int) -> Candidates:
-        as_of = self.criterion.as_of
         notes = self.store.read(
             "notes", partition, ["patient_id", "status", "note_date", "admission_date", "admission_source"]
         ).filter(pc.field("patient_id") != "")
-        known, is_ok = _known(as_of), pc.field("status") == "ok"
+        known, is_ok = self.criterion.is_known(), pc.field("status") == "ok"
         changed = notes.filter(is_ok & (~known | known.is_null()))["patient_id"].unique()
         notes = notes.filter(known)
         ids, used = notes["patient_id"].unique(), notes.filter(is_ok)
-        patients = pa.table({"patient_id": ids, "has_notes": pc.is_in(ids, used["patient_id"].unique())})
 
-        parts, built = [self._stored(partition, changed)], self._rebuild(partition, changed)
+        measured = self.sought if self.sought.may_be_minor else Sought()
+        values = read_values(self.store, partition, measured, self.criterion)
+        judged = judge_values(values.originals, self.wanted)
+        fitting = judged.filter(pc.field("may_fit"))
+
+        parts, built = [self._stored(partition, changed)], self._rebuild(partition, changed, fitting)
         if built:
             parts.append(self._of_rebuilt(built))
         entries, anchors, steps, mentions = map(pa.concat_tables, zip(*parts, strict=True))
-        if self.criterion.hedged or self.sought.may_be_minor:
-            loose = self._without_entries(partition, changed, built)
+        entries = pa.concat_tables([entries, _as_entries(value_entries(judged, self.criterion))])
+        if self.criterion.hedged or self._mentioned.may_be_minor:
+            loose = self._without_entries(partition, changed, built, values)
             entries = pa.concat_tables([entries, _as_entries(loose)])
             mentions = pa.concat_tables([mentions, loose.select(MENTIONS.names).cast(MENTIONS)])
         if self.criterion.index_concept is None:
             anchors = self._index_dates(ids, used)
-        return Candidates(patients, entries, anchors, steps, mentions)
+        patients = pa.table({"patient_id": ids, "lack": self._lacks(ids, used, judged)})
+        return Candidates(patients, entries, anchors, steps, mentions, fitting.select(VALUES.names))
 
-    def _without_entries(self, partition: int, changed: pa.Array, built: Timelines | None) -> pa.Table:
-        """Values, slight findings and, if asked for, hedged mentions: true of the patient, but on no timeline."""
-        rows = self._scan(
-            "events",
-            partition,
-            _LOOSE_COLUMNS + ["event_id"] * bool(len(changed)),
-            _known(self.criterion.as_of),
-        )
+    @cached_property
+    def _mentioned(self) -> Sought:
+        """What is sought among entries and mentions."""
+        return Sought() if self.wanted else self.sought
+
+    def _lacks(self, patients: pa.Array, notes: pa.Table, values: pa.Table) -> pa.Array:
+        has_notes, has_values = (pc.is_in(patients, rows["patient_id"].unique()) for rows in (notes, values))
+        lack = pc.if_else(has_values, MISFIT, "no value" if self.wanted else "no entry")
+        return pc.if_else(has_notes, lack, "no usable note")
+
+    def _without_entries(
+        self, partition: int, changed: pa.Array, built: Timelines | None, values: Values
+    ) -> pa.Table:
+        """Tests with no value, slight findings and, if asked for, hedged mentions: true, but on no timeline."""
+        columns = _LOOSE_COLUMNS + ["event_id"] * bool(len(changed) or len(values.mention_ids))
+        rows = self.sought.scan(self.store, "events", partition, columns, self.criterion.is_known())
+        if len(values.mention_ids):
+            # The values stand for their mentions, on their own days.
+            rows = rows.filter(pc.invert(pc.is_in(rows["event_id"], values.mention_ids.unique())))
         if len(changed):
             rebuilt = built.events if built else EVENTS.empty_table()
             entry_then = rebuilt["entry_id"].take(pc.index_in(rows["event_id"], rebuilt["event_id"]))
@@ -119,29 +141,17 @@ class Search:
             part.append_column("doubt", pa.repeat(pa.scalar(doubt, pa.string()), len(part)))
             for doubt, part in parts.items()
         )
-        return rows.append_column("position", pa.array(-1 - np.arange(len(rows), dtype=np.int32)))
-
-    def _scan(
-        self,
-        table: str,
-        partition: int,
-        columns: Sequence[str],
-        where: pc.Expression,
-        sought: Sought | None = None,
-    ) -> pa.Table:
-        """The rows of a concept."""
-        among = (sought or self.sought).among
-        rows = self.store.pick(table, partition, ["patient_id", *columns], NAMING, among)
-        return rows.combine_chunks().filter(where)
+        first = -1 - len(values.originals)
+        return rows.append_column("position", pa.array(first - np.arange(len(rows), dtype=np.int32)))
 
     def _split(self, timeline: pa.Table) -> tuple[pa.Table, pa.Table]:
         """The entries of the concept, and those of the index."""
-        return timeline.take(self.sought.among(timeline)), timeline.take(self.anchor.among(timeline))
+        return timeline.take(self._mentioned.among(timeline)), timeline.take(self.anchor.among(timeline))
 
     def _stored(self, partition: int, changed: pa.Array) -> tuple[pa.Table, ...]:
-        columns, kept = [*ENTRIES.names[1:-1], "broader"], ~pc.field("patient_id").isin(changed)
-        either = Sought(self.sought.names + self.anchor.names)
-        entries, anchors = self._split(self._scan("timeline", partition, columns, kept, either))
+        either, kept = self._mentioned | self.anchor, ~pc.field("patient_id").isin(changed)
+        columns = [*ENTRIES.names[1:-1], *either.keys("timeline")]
+        entries, anchors = self._split(either.scan(self.store, "timeline", partition, columns, kept))
         entries, anchors, steps = _as_entries(entries), _as_entries(anchors), STEPS.empty_table()
         if len(anchors):
             both = sorted({*entries["patient_id"].to_pylist()} & {*anchors["patient_id"].to_pylist()})
@@ -151,18 +161,23 @@ class Search:
             steps = _steps(stated, ids)
         return entries, anchors, steps, MENTIONS.empty_table()
 
-    def _rebuild(self, partition: int, changed: pa.Array) -> Timelines | None:
-        """From the earlier notes alone, for the patients whose earlier notes mention the concept."""
+    def _rebuild(self, partition: int, changed: pa.Array, values: pa.Table) -> Timelines | None:
+        """From the earlier notes alone, for those who by then have the concept, or a value that needs an index."""
         if not len(changed):
             return None
         # Imported here so that other queries do not pay for the annotator's libraries.
         from clintemp.core.tables import Annotations
         from clintemp.timeline.build import build_timelines
 
-        known = _known(self.criterion.as_of)
-        where = known & (pc.field("fact_probability") > 0) & pc.field("patient_id").isin(changed)
-        mentioned = self._scan("events", partition, ["note_date", "fact_probability"], where)
-        patients = sorted(mentioned["patient_id"].unique().to_pylist())
+        is_changed = pc.field("patient_id").isin(changed)
+        where = self.criterion.is_known() & (pc.field("fact_probability") > 0) & is_changed
+        mentioned = self._mentioned.scan(
+            self.store, "events", partition, ["note_date", "fact_probability"], where
+        )
+        wanted = set(mentioned["patient_id"].unique().to_pylist())
+        if self.criterion.index_concept is not None:
+            wanted.update(values.filter(is_changed)["patient_id"].unique().to_pylist())
+        patients = sorted(wanted)
         if not patients:
             return None
         events, links = self._as_known(partition, patients)
@@ -200,7 +215,7 @@ class Search:
         if criterion.index_admission:
             stays = notes.filter(
                 pc.field("admission_source").isin(["input", "encounters", "header"])
-                & _known(criterion.as_of, "admission_date")
+                & criterion.is_known("admission_date")
             )
             stays = stays.group_by(["patient_id", "admission_date"]).aggregate([])
             patients, days = stays["patient_id"], stays["admission_date"]
@@ -211,11 +226,6 @@ class Search:
             day = (criterion.index_date or criterion.as_of) if criterion.is_timed else None
             days = pa.repeat(pa.scalar(day, pa.date32()), len(patients))
         return _as_entries(pa.table({"patient_id": patients, "start_earliest": days, "start_latest": days}))
-
-
-def _known(as_of: date | None, column: str = "note_date") -> pc.Expression:
-    """Null for an undated note, which may have been written at any time."""
-    return pc.scalar(True) if as_of is None else pc.field(column) <= as_of
 
 
 def _as_entries(rows: pa.Table) -> pa.Table:

@@ -1,54 +1,23 @@
-"""From what a user calls a concept to the rows that are of it."""
+"""From what a user calls a concept to its names and codes."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from os import PathLike
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.core.arrays import Array
 from clintemp.core.errors import InputError
-from clintemp.store.reader import Store, coded
+from clintemp.query.codes import Code, bare_code, prefixed_code
+from clintemp.query.sought import NAMING, Sought
+from clintemp.store.listed import listed_concepts
+from clintemp.store.reader import Store
+from clintemp.store.values import PRESSURE, SYSTOLIC
 from clintemp.vocabulary.lists import read_shipped
 from clintemp.vocabulary.vocabulary import Vocabulary
 
-NAMING = ["concept", "broader"]
-
-
-@dataclass(frozen=True)
-class Sought:
-    """Concepts, each with all that are narrower."""
-
-    names: tuple[str, ...]
-    may_be_minor: bool = False
-    """Some may be mentioned as a value or a slight finding, which makes no entry."""
-
-    @cached_property
-    def _pattern(self) -> pc.MatchSubstringOptions:
-        spelt = "|".join("".join(rf"\x{{{ord(letter):x}}}" for letter in name) for name in self.names)
-        return pc.MatchSubstringOptions(rf"(?:^|\|)(?:{spelt})(?:\||$)")
-
-    def among(self, rows: pa.Table) -> Array:
-        """The numbers of the rows that are of one. Only distinct values are compared."""
-        found = np.zeros(len(rows), dtype=bool)
-        if len(rows) and self.names:
-            concept, broader = (coded(rows[name]) for name in NAMING)
-            for name in self.names:
-                _mark(found, concept, pc.equal(concept.dictionary, pa.scalar(name, pa.string())))
-            _mark(found, broader, pc.match_substring_regex(broader.dictionary, options=self._pattern))
-        return np.flatnonzero(found)
-
-
-def _mark(found: Array, column: pa.DictionaryArray, fits: pa.Array) -> None:
-    codes = pc.indices_nonzero(fits).cast(pa.int32())
-    if len(codes):
-        # A comparison is several times quicker than a gather.
-        hits = pc.equal(column.indices, codes[0]) if len(codes) == 1 else fits.take(column.indices)
-        found[pc.indices_nonzero(hits).to_numpy()] = True
+_AS_NAME = "name:"
 
 
 class Resolver:
@@ -59,25 +28,81 @@ class Resolver:
         self._lacks_site_terms = vocabulary is None and bool(store.layout.manifest["settings"]["vocabulary"])
 
     def resolve(self, terms: Iterable[str]) -> Sought:
-        names = sorted({name for term in terms for name in self._names(" ".join(term.split()))})
-        return Sought(tuple(names), any(map(self._may_be_minor, names)))
+        names: set[str] = set()
+        codes: set[Code] = set()
+        for term in terms:
+            meant = self._meaning(" ".join(term.split()))
+            if isinstance(meant, Code):
+                codes.add(meant)
+            else:
+                names |= meant
+        # Searching the events takes several times as long, so what lasts or happens once is spared it.
+        courses = [{listed.course for listed in self._vocabulary.look_up(name)} for name in names]
+        courses += [{course} for code in codes for course in self._listed_with(code).values()]
+        is_unlisted = not all(map(self._listed_with, codes))
+        may_be_minor = is_unlisted or any(each.isdisjoint(("chronic", "once")) for each in courses)
+        return Sought(tuple(sorted(names)), tuple(sorted(codes)), may_be_minor)
 
-    def _may_be_minor(self, name: str) -> bool:
-        """Searching the events takes several times as long, so what lasts or happens once is spared it."""
-        return not any(listed.course in ("chronic", "once") for listed in self._vocabulary.look_up(name))
+    def resolve_measured(self, terms: Iterable[str]) -> Sought:
+        """For a range of values. That of a blood pressure is of its first number."""
+        sought = self.resolve(terms)
+        if any(code.column != "loinc" for code in sought.codes):
+            raise InputError("Problems and drugs have no values: name a test, or give its LOINC code.")
+        names = {SYSTOLIC if name == PRESSURE else name for name in sought.names}
+        panels = [code for code in sought.codes if PRESSURE in self._listed_with(code)]
+        if panels:
+            names.add(SYSTOLIC)
+        return Sought(tuple(sorted(names)), tuple(code for code in sought.codes if code not in panels), True)
 
-    def _names(self, term: str) -> set[str]:
+    def are_problems_or_treatments(self, names: Sequence[str]) -> bool:
+        kinds = [{listed.kind for listed in self._vocabulary.look_up(name)} for name in names]
+        return bool(kinds) and all(each and each <= {"problem", "treatment"} for each in kinds)
+
+    def _meaning(self, term: str) -> set[str] | Code:
+        if code := prefixed_code(term):
+            return code
+        is_name = term.lower().startswith(_AS_NAME)
+        term = term[len(_AS_NAME) :].strip() if is_name else term
+        code = None if is_name else bare_code(term)
+        if code is None:
+            if names := self._names(term):
+                return names
+            raise self._unknown(term)
+        coded = set(self._listed_with(code))
+        # No name has a star, and the vocabulary would pass over it.
+        names = set() if term.endswith("*") else self._names(term, may_be_phrase=not coded)
+        if names <= coded:
+            return code
+        if coded or self._run_has(code):
+            raise InputError(
+                f'"{term}" can mean {" or ".join(sorted(names))}, or the code {code}: '
+                f"write {_AS_NAME}{term} or {code.column}:{term}."
+            )
+        return names
+
+    @cached_property
+    def _listed(self) -> pa.Table:
+        return listed_concepts(self._vocabulary)
+
+    def _listed_with(self, code: Code) -> dict[str, str]:
+        """The vocabulary's concepts with a code, and their courses."""
+        rows = self._listed.take(Sought(codes=(code,)).among(self._listed))
+        return dict(zip(rows["concept"].to_pylist(), rows["course"].to_pylist(), strict=True))
+
+    def _run_has(self, code: Code) -> bool:
+        return any(len(Sought(codes=(code,)).among(rows)) for rows in self._timelines([code.column]))
+
+    def _names(self, term: str, may_be_phrase: bool = True) -> set[str]:
+        """A code that a note spells out becomes a phrase of the run, which must not stand in the code's way."""
         listed = self._vocabulary.look_up(term) if term else []
         names = {concept.concept for concept in listed}
         if len(names) > 1 and any((concept.code or "").lower() != term.lower() for concept in listed):
             if self._lacks_site_terms and term in self._named([term]):
                 return {term}
             raise InputError(f'"{term}" can mean {" or ".join(sorted(names))}: name the one that you want.')
-        if self._lacks_site_terms or not names:
+        if self._lacks_site_terms or (may_be_phrase and not names):
             # A site may spell a shipped concept with other capitals.
             names |= self._named([term, *names]) or self._with_code(term)
-        if not names:
-            raise self._unknown(term)
         return names
 
     def _named(self, names: Iterable[str]) -> set[str]:

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from clintemp.query.criterion import NO_LIMIT, Criterion, Limits
-from clintemp.query.database import select
+from clintemp.store.database import select
 
 VERDICTS = ("certain", "possible", "no evidence")
 _UNBOUNDED = NO_LIMIT // 100
@@ -91,8 +91,7 @@ def judge(
                 WHEN doubt IS NOT NULL THEN doubt
                 WHEN disputed THEN 'notes disagree'
                 WHEN grade = 1 THEN 'dates uncertain'
-                WHEN NOT has_notes THEN 'no usable note'
-                WHEN patient_id NOT IN (SELECT patient_id FROM entries) THEN 'no entry'
+                WHEN patient_id NOT IN (SELECT patient_id FROM entries) THEN lack
                 WHEN patient_id NOT IN (SELECT patient_id FROM pair) THEN 'no index date'
                 ELSE 'dates do not fit'
             END AS reason,

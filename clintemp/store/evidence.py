@@ -10,6 +10,7 @@ from clintemp.store.reader import Store, coded
 
 BOUNDS = ("start_earliest", "start_latest", "end_earliest", "end_latest")
 PLACE = ("note_id", "note_date", "sentence_start_char", "sentence_end_char")
+VALUE_PLACE = ("event_id", "start_char", "end_char")
 MENTIONS = pa.schema([*map(TIMELINE.field, ("patient_id", "position")), *map(EVENTS.field, PLACE + BOUNDS)])
 
 
@@ -30,30 +31,48 @@ def stored_mentions(store: Store, partition: int, wanted: pa.Table) -> pa.Table:
         lambda keys: pc.indices_nonzero(is_wanted(keys, wanted)),
         patients,
     )
-    ids = pc.SetLookupOptions(entries["entry_id"].combine_chunks())
-    events = store.pick(
-        "events",
-        partition,
-        ["patient_id", "entry_id", *PLACE, *BOUNDS],
-        ["entry_id"],
-        lambda keys: pc.indices_nonzero(pc.is_in(keys["entry_id"], options=ids)),
-        patients,
+    columns = ["patient_id", "entry_id", *PLACE, *BOUNDS]
+    return mentions_of(
+        entries, _with_id(store, "events", partition, columns, entries["entry_id"], "entry_id", patients)
     )
-    return mentions_of(entries, events)
+
+
+def mentions_of_values(store: Store, partition: int, values: pa.Table) -> pa.Table:
+    """A table's value can stand outside the sentence that names it, so the sentence is stretched to hold it."""
+    patients, ids = sorted(values["patient_id"].to_pylist()), values["event_id"]
+    events = _with_id(store, "events", partition, ["event_id", *PLACE, *BOUNDS], ids, "event_id", patients)
+    events = events.take(pc.index_in(ids, events["event_id"]))
+    columns = {name: events[name] for name in (*PLACE, *BOUNDS)} | {
+        "patient_id": values["patient_id"],
+        "position": values["position"],
+        "sentence_start_char": pc.min_element_wise(events["sentence_start_char"], values["start_char"]),
+        "sentence_end_char": pc.max_element_wise(events["sentence_end_char"], values["end_char"]),
+    }
+    return pa.table(columns, MENTIONS)
 
 
 def texts_of(store: Store, partition: int, mentions: pa.Table) -> pa.Table:
     """Their notes, and any with the same note_id."""
-    ids = pc.SetLookupOptions(mentions["note_id"].combine_chunks())
     patients = sorted(mentions["patient_id"].to_pylist())
-    return store.pick(
-        "texts",
-        partition,
-        None,
-        ["note_id"],
-        lambda keys: pc.indices_nonzero(pc.is_in(keys["note_id"], options=ids)),
-        patients,
-    )
+    return _with_id(store, "texts", partition, None, mentions["note_id"], "note_id", patients)
+
+
+def _with_id(
+    store: Store,
+    table: str,
+    partition: int,
+    columns: list[str] | None,
+    ids: pa.ChunkedArray,
+    key: str,
+    patients: list[str],
+) -> pa.Table:
+    """The rows that have one of the `ids` in the column `key`. `patients` are theirs, sorted."""
+    wanted = pc.SetLookupOptions(ids.combine_chunks())
+
+    def choose(keys: pa.Table) -> pa.Array:
+        return pc.indices_nonzero(pc.is_in(keys[key], options=wanted))
+
+    return store.pick(table, partition, columns, [key], choose, patients)
 
 
 def is_wanted(rows: pa.Table, wanted: pa.Table) -> pa.ChunkedArray:

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from clintemp.core.errors import InputError
 from clintemp.core.schemas import FORMAT_VERSION, TABLES
-from clintemp.store.migration import open_table
+from clintemp.store.migration import open_table, stand_in
 
 MANIFEST = "run.json"
 STAGING = ".clintemp-staging"
@@ -104,14 +104,15 @@ class Run:
 
     def file(self, table: str, partition: int) -> str:
         if table not in self.tables:
-            raise InputError(f"{self.folder} has no {table} table: run again without --no-text.")
+            mend = "without --no-text" if table == "texts" else "with --overwrite"
+            raise InputError(f"{self.folder} has no {table} table: run again {mend}.")
         return join(self.folder, part_name(table, partition))
 
     def files(self, table: str) -> list[str]:
         return [self.file(table, partition) for partition in range(self.partitions)]
 
     def read(self, table: str, partition: int, columns: Sequence[str] | None = None) -> pa.Table:
-        with self._open(table, partition) as file:
+        with self.open_file(table, partition) as file:
             return open_table(file, table, self.version).read(columns)
 
     def read_patients(self, table: str, patient_ids: Collection[str]) -> pa.Table:
@@ -119,14 +120,16 @@ class Run:
         found = []
         wanted = pa.array(list(patient_ids), pa.string())
         for partition in sorted({partition_of(patient, self.partitions) for patient in patient_ids}):
-            with self._open(table, partition) as file:
+            with self.open_file(table, partition) as file:
                 parquet = open_table(file, table, self.version)
                 for group in _row_groups(parquet, min(patient_ids), max(patient_ids)):
                     rows = parquet.read_row_group(group)
                     found.append(rows.filter(pc.is_in(rows["patient_id"], wanted)))
         return pa.concat_tables(found) if found else TABLES[table].empty_table()
 
-    def _open(self, table: str, partition: int) -> IO[bytes]:
+    def open_file(self, table: str, partition: int) -> IO[bytes]:
+        if empty := stand_in(table, self.version):
+            return empty
         path = self.file(table, partition)
         try:
             return self.opener(path)

@@ -1,5 +1,6 @@
 """Reads the tables of a format 1 run as today's, filling the newer columns from the ones that it has."""
 
+import io
 from collections.abc import Sequence
 from typing import IO, Any
 
@@ -10,13 +11,23 @@ import pyarrow.parquet as pq
 
 from clintemp.core.claims import Bound, Claims
 from clintemp.core.labels import DateBasis, FactKind, Kind, Standing
-from clintemp.core.schemas import TABLES
+from clintemp.core.schemas import CODE_COLUMNS, TABLES
 from clintemp.core.tables import days_of, label_column, labels_of
+from clintemp.store.listed import shipped_codes
 from clintemp.vocabulary.lists import read_terms_file
 
 _SURE = np.float32(0.95)
 """Format 1 stored decisions, not probabilities."""
 _CHANGED = ("events", "timeline")
+
+
+def stand_in(table: str, version: int) -> IO[bytes] | None:
+    """A file with no rows, for a table that the format lacks."""
+    if version > 1 or table != "measurements":
+        return None
+    file = io.BytesIO()
+    pq.write_table(TABLES[table].empty_table(), file)
+    return file
 
 
 def open_table(file: IO[bytes], table: str, version: int, **options: Any) -> pq.ParquetFile:
@@ -49,14 +60,24 @@ class _Format1File(pq.ParquetFile):
     ) -> pa.Table:
         if columns is not None and self.stored.issuperset(columns):
             return super().read_row_groups(row_groups, columns, **options)
+        if columns is not None and self.stored.union(CODE_COLUMNS).issuperset(columns):
+            needed = self.stored.intersection([*columns, "concept"])
+            return _with_codes(super().read_row_groups(row_groups, sorted(needed), **options)).select(columns)
         rows = _upgrade(super().read_row_groups(row_groups, **options), self.table)
         return rows if columns is None else rows.select(columns)
+
+
+def _with_codes(rows: pa.Table) -> pa.Table:
+    """Format 1 stored no standard codes, so a concept gets those that it has today."""
+    for name, codes in shipped_codes(rows["concept"].cast(pa.string())).items():
+        rows = rows.append_column(name, codes)
+    return rows
 
 
 def _upgrade(rows: pa.Table, table: str) -> pa.Table:
     """What format 1 did not know, such as an entry's confidence, is null."""
     schema = TABLES[table]
-    rows = rows.cast(pa.schema(map(schema.field, rows.column_names)))
+    rows = _with_codes(rows.cast(pa.schema(map(schema.field, rows.column_names))))
     columns = {field.name: pa.nulls(len(rows), field.type) for field in schema}
     columns |= dict(zip(rows.column_names, rows.columns, strict=True))
     columns |= (

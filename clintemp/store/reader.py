@@ -44,19 +44,24 @@ class Store:
     def has_text(self) -> bool:
         return "texts" in self.layout.tables
 
+    @property
+    def has_values(self) -> bool:
+        """A run of format 1 has none, though its `measurements` can be read."""
+        return "measurements" in self.layout.tables
+
     def partition_of(self, patient_id: str) -> int:
         return layout.partition_of(patient_id, self.layout.partitions)
 
     @contextmanager
     def parquet(self, table: str, partition: int, repeating: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
         """The `repeating` columns are read as dictionaries, which is much quicker."""
-        path = self.layout.file(table, partition)
         try:
-            with self.layout.opener(path) as file:
+            with self.layout.open_file(table, partition) as file:
                 yield open_table(
                     file, table, self.layout.version, read_dictionary=repeating, pre_buffer=False
                 )
         except (OSError, pa.ArrowInvalid):
+            path = self.layout.file(table, partition)
             raise InputError(f"{path} can't be read: restore it, or run again with --overwrite.") from None
 
     def read(self, table: str, partition: int, columns: Sequence[str] | None = None) -> pa.Table:

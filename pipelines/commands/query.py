@@ -6,7 +6,6 @@ from dataclasses import fields
 from pathlib import Path
 
 from clintemp import InputError
-from clintemp.query.criterion import Criterion
 from pipelines.commands.options import iso_date
 from pipelines.commands.runs import open_run
 
@@ -14,7 +13,16 @@ from pipelines.commands.runs import open_run
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Every patient gets certain, possible or no evidence. With no days, it asks: ever?"
     parser.add_argument("run", metavar="DIR", help="the output of `clintemp run`")
-    parser.add_argument("concepts", nargs="+", metavar="CONCEPT", help="a name, synonym or code; any will do")
+    parser.add_argument(
+        "concepts",
+        nargs="+",
+        metavar="CONCEPT",
+        help="a name, or an ICD-10-CM, RxNorm or LOINC code; any will do",
+    )
+    values = parser.add_argument_group("a range of values")
+    values.add_argument("--at-least", type=float, metavar="X", help="a value was X or more")
+    values.add_argument("--at-most", type=float, metavar="Y", help="a value was Y or less")
+    values.add_argument("--unit", help="of X and Y (default: the test's standard unit)")
     days = parser.add_argument_group("the criterion, in days from the index date")
     for name, meaning in {
         "within-before": "it began on the index date or up to N days before",
@@ -50,6 +58,7 @@ def main(args: argparse.Namespace) -> None:
             raise InputError(f"{args.output} exists: give another --output, or --overwrite.")
     run = open_run(args.run)
 
+    from clintemp.query.criterion import Criterion
     from clintemp.query.index_dates import read_index_dates
     from pipelines.answers import print_answer, write_answer
 
@@ -61,7 +70,7 @@ def main(args: argparse.Namespace) -> None:
         write_answer(answer, Path(args.output))
     else:
         print_answer(answer)
-    print(f"{' or '.join(answer.concepts)}: {answer.summary}")
+    print(f"{answer.subject}: {answer.summary}")
     if strangers := answer.strangers:
         print(
             f"No verdict for {strangers:,} of the patients in {args.index_file}: no notes.", file=sys.stderr

@@ -10,8 +10,8 @@ import pytest
 
 from clintemp.query.candidates import ENTRIES, STEPS
 from clintemp.query.criterion import Criterion
-from clintemp.query.database import select
 from clintemp.query.verdicts import judge
+from clintemp.store.database import select
 from clintemp.store.evidence import BOUNDS
 
 DAY = date(2020, 1, 1)
@@ -71,7 +71,7 @@ def verdicts(options, entries, anchors, steps=()):
     ids = sorted({entry["patient_id"] for entry in entries})
     found = judge(
         Criterion(concepts=["x"], index_concept="y" if options else None, **options),
-        pa.table({"patient_id": ids, "has_notes": [True] * len(ids)}),
+        pa.table({"patient_id": ids, "lack": ["no entry"] * len(ids)}),
         *map(pa.Table.from_pylist, (entries, anchors, list(steps)), (ENTRIES, ENTRIES, STEPS)),
     )
     return {each["patient_id"]: each["verdict"] for each in found.to_pylist()}

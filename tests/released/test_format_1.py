@@ -43,6 +43,23 @@ def test_a_run_answers_queries(options):
     assert first["sentence"]
 
 
+def test_a_run_has_no_values_and_says_so():
+    run = clintemp.open_run(RUN)
+    for rows in (run.timeline("p1").measurements, run.store.read("measurements", 0)):
+        assert (len(rows), rows.column_names) == (0, TABLES["measurements"].names)
+    assert run.query("HbA1c").counts["certain"] == 1
+    with pytest.raises(clintemp.InputError, match="make it again"):
+        run.query("HbA1c", at_least=6.5)
+
+
+@pytest.mark.parametrize("options", [{}, {"as_of": "2024-03-12"}, {"as_of": "2022-09-01"}])
+@pytest.mark.parametrize(("code", "name"), [("I21", "MI"), ("4548-4", "HbA1c")])
+def test_a_code_finds_its_concepts(code, name, options):
+    run = clintemp.open_run(RUN)
+    assert run.query(code, **options).table() == run.query(name, **options).table()
+    assert run.query(code).counts["certain"] == 1
+
+
 @pytest.mark.parametrize(
     "command", [["view", RUN, "--patient", "p1"], ["export", "omop", RUN], ["export", "meds", RUN]]
 )
