@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
-from clintemp.vocabulary.quantities import plausible_readings, to_standard
+from clintemp.vocabulary.quantities import Scale, plausible_readings, scales_of, standard_unit, to_standard
 
 
 class Value(NamedTuple):
@@ -40,29 +40,32 @@ class Range:
     at_least: float | None
     at_most: float | None
     unit: str | None
+    tests: tuple[str, ...] = ()
+    """Those that were named. Their units also serve a narrower test that is not reported in `unit`."""
 
     def __str__(self) -> str:
         ends = {"at least": self.at_least, "at most": self.at_most}
         words = " and ".join(f"{name} {end:.10g}" for name, end in ends.items() if end is not None)
         return f"{words} {self.unit or '(no unit)'}"
 
-    def converts_for(self, concept: str) -> bool:
-        return to_standard(concept, 1, self.unit) is not None
-
     def fit(self, value: Value) -> Fit:
         if value.unit == self.unit:
             return self._fit_of([_reading(value.number, value.second_number, value.comparator)])
-        readings = _standard_readings(value) if self.converts_for(value.concept) else []
-        if not readings:
+        standard, readings = self._in_standard_unit(value.concept), _standard_readings(value)
+        if not (standard and readings):
             return Fit(True, "unit differs" if value.unit else "unit unknown")
-        return self._standard(value.concept)._fit_of(readings)
+        return standard._fit_of(readings)
 
-    def _standard(self, concept: str) -> "Range":
-        at_least, at_most = (
-            None if end is None else to_standard(concept, end, self.unit)
-            for end in (self.at_least, self.at_most)
-        )
-        return Range(at_least, at_most, None)
+    def _in_standard_unit(self, concept: str) -> "Range | None":
+        unit = standard_unit(concept)
+        for test in (concept, *self.tests):
+            scales = {scale.unit: scale for scale in scales_of(test)}
+            if self.unit in scales and unit in scales:
+                at_least, at_most = (
+                    _convert(end, scales[self.unit], scales[unit]) for end in (self.at_least, self.at_most)
+                )
+                return Range(at_least, at_most, unit)
+        return None
 
     def _fit_of(self, readings: list[_Reading]) -> Fit:
         least = -inf if self.at_least is None else self.at_least
@@ -73,6 +76,13 @@ class Range:
             return Fit(all(inside))
         # Where no reading settles it, knowing the unit would not help.
         return Fit(True, "unit unknown" if any(inside) or any(outside) else "value uncertain")
+
+
+def _convert(number: float | None, source: Scale, target: Scale) -> float | None:
+    if number is None:
+        return None
+    # Rounded as standard numbers are, so that a value equal to a limit stays equal to it.
+    return float(f"{(source.to_standard(number) - target.offset) / target.factor:.6g}")
 
 
 def _is_outside(reading: _Reading, least: float, most: float) -> bool:

@@ -15,13 +15,16 @@ from clintemp.vocabulary.quantities import scales_of, standard_unit, unit_named
 def range_of(store: Store, criterion: Criterion, sought: Sought) -> Range:
     known = [name for name in sought.names if scales_of(name)]
     unit = _given_unit(criterion.unit) if criterion.unit else _default_unit(store, criterion, sought, known)
-    wanted = Range(criterion.at_least, criterion.at_most, unit)
     for name in known:
-        if not wanted.converts_for(name):
-            units = ", ".join(scale.unit for scale in scales_of(name) if scale.unit)
-            mend = f"give --unit as one of {units}" if units else "leave out --unit"
+        units = [scale.unit for scale in scales_of(name)]
+        if unit not in units:
+            mend = (
+                f"give --unit as one of {', '.join(filter(None, units))}"
+                if any(units)
+                else "leave out --unit"
+            )
             raise InputError(f"{name} is not measured in {unit}: {mend}.")
-    return wanted
+    return Range(criterion.at_least, criterion.at_most, unit, tuple(known))
 
 
 def _given_unit(written: str) -> str:
