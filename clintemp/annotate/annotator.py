@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-import pyarrow as pa
-
 from clintemp.annotate.annotated import AnnotatedNote
 from clintemp.annotate.attributes.classify import classify_events
 from clintemp.annotate.batch import Batch
-from clintemp.annotate.concepts.naming import find_terms, name_events
+from clintemp.annotate.concepts.naming import Terms, find_terms, name_events
+from clintemp.annotate.drugs.details import read_drugs
 from clintemp.annotate.facts.claims import read_claims
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.structure import guess_sections, split_notes, tag_words
@@ -19,8 +18,12 @@ from clintemp.annotate.links.find import find_links
 from clintemp.annotate.mentions import Events, Links, Times
 from clintemp.annotate.placement.features import Placing
 from clintemp.annotate.placement.place import place_events
-from clintemp.annotate.spans.find import find_events, find_times, score_spans
+from clintemp.annotate.spans.find import SpanScores, find_events, find_times, score_spans
 from clintemp.annotate.tables import to_tables
+from clintemp.annotate.values.days import date_values
+from clintemp.annotate.values.find import find_values
+from clintemp.annotate.values.meaning import name_measured
+from clintemp.annotate.values.pairs import ValuePairs, pair_values
 from clintemp.core.errors import InputError
 from clintemp.core.note import MAX_NOTE_BYTES, Note
 from clintemp.core.tables import Annotations
@@ -53,26 +56,38 @@ class Annotator:
 
     def annotate_batch(self, notes: Iterable[Note]) -> Annotations:
         """Any number of notes, as Arrow tables. A note's rows don't depend on the others."""
-        parts = [self._annotate(batch) for batch in in_batches(notes)]
-        return Annotations(*map(pa.concat_tables, zip(*(vars(part).values() for part in parts), strict=True)))
+        return Annotations.joined(map(self._annotate, in_batches(notes)))
 
     def _annotate(self, notes: Sequence[Note]) -> Annotations:
         reading = self.read(notes)
-        tables = to_tables(reading, *read_claims(reading, self.model))
+        tables = self.tabulate(reading)
         # What the memo holds points back at the batch, whose arrays would otherwise wait for the collector.
         reading.batch.memo.clear()
         return tables
 
     def read(self, notes: Sequence[Note]) -> Reading:
-        """Layout, spans, times, attributes, links, time-bins and concepts."""
+        """Layout, spans, times, values, attributes, links, time-bins and concepts."""
         batch = self.structure(notes)
+        scores, times, terms, value_pairs = self.spot(batch)
+        values = find_values(value_pairs, self.model)
+        events = find_events(batch, scores, times, terms.heads, values.name)
+        links = self.relate(batch, events, times)
+        names = name_events(batch, events, times, terms, self.vocabulary)
+        names, subjects = name_measured(batch, events, names, values, self.vocabulary)
+        return Reading(batch, events, times, links, names, values, subjects)
+
+    def tabulate(self, reading: Reading) -> Annotations:
+        """What each mention says of its fact, of its drug, and of its values' days."""
+        claims, time_hash = read_claims(reading, self.model)
+        drugs = read_drugs(reading, claims, self.model)
+        return to_tables(reading, claims, time_hash, drugs, date_values(reading, self.model))
+
+    def spot(self, batch: Batch) -> tuple[SpanScores, Times, Terms, ValuePairs]:
+        """What may be an event, a time, a listed term or a value."""
         scores = score_spans(batch, self.model)
         times = find_times(batch, self.model, scores)
         terms = find_terms(batch, self.vocabulary, scores.event_probability)
-        events = find_events(batch, scores, times, terms.heads)
-        links = self.relate(batch, events, times)
-        names = name_events(batch, events, times, terms, self.vocabulary)
-        return Reading(batch, events, times, links, names)
+        return scores, times, terms, pair_values(terms.words, self.vocabulary, scores.value_name, times)
 
     def structure(self, notes: Sequence[Note]) -> Batch:
         """Tokens, sentences, sections, parts of speech and noun phrases."""

@@ -1,4 +1,4 @@
-"""From a batch's arrays to the rows of `notes`, `events`, `times` and `links`."""
+"""From a batch's arrays to the rows of `notes`, `events`, `times`, `links` and `measurements`."""
 
 import hashlib
 import json
@@ -11,12 +11,14 @@ import pyarrow.compute as pc
 
 from clintemp.annotate.attributes.classify import find_cues
 from clintemp.annotate.batch import Batch
+from clintemp.annotate.drugs.details import DrugDetails
 from clintemp.annotate.facts.bounds import bound_mentions
 from clintemp.annotate.facts.identity import find_regions, find_repeats, find_sides, sentence_hashes
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.mentions import Times
+from clintemp.annotate.values.columns import is_the_patients, measurement_columns
 from clintemp.core import schemas
-from clintemp.core.arrays import Array
+from clintemp.core.arrays import Array, Days
 from clintemp.core.claims import Bound, Claims
 from clintemp.core.labels import (
     EVENT_ATTRIBUTES,
@@ -46,7 +48,9 @@ def _table(schema: pa.Schema, count: int, columns: Mapping[str, Any]) -> pa.Tabl
     return pa.Table.from_arrays([column(field) for field in schema], schema=schema)
 
 
-def to_tables(reading: Reading, claims: Claims, time_hash: Array) -> Annotations:
+def to_tables(
+    reading: Reading, claims: Claims, time_hash: Array, drugs: DrugDetails, value_days: Days
+) -> Annotations:
     batch, events, times, links = reading.batch, reading.events, reading.times, reading.links
     tokens = batch.tokens
     event_note, time_note = tokens.note[events.first], tokens.note[times.first]
@@ -66,6 +70,12 @@ def to_tables(reading: Reading, claims: Claims, time_hash: Array) -> Annotations
     event_columns = (
         {"event_id": event_ids} | owners(event_note) | _events(reading) | _facts(reading, claims, time_hash)
     )
+    event_columns |= drugs.columns | {
+        f"{name}_id": event_ids.take(pa.array(problem, mask=problem < 0))
+        for name, problem in drugs.reasons.items()
+    }
+    value_columns = owners(event_note[reading.measured]) | measurement_columns(reading, value_days)
+    value_columns["event_id"] = event_ids.take(reading.measured)
     time_columns = {"time_id": time_ids} | owners(time_note) | _times(batch, times, time_note)
     link_columns = owners(node_note[links.source]) | {
         "source_id": node_ids.take(links.source),
@@ -78,6 +88,7 @@ def to_tables(reading: Reading, claims: Claims, time_hash: Array) -> Annotations
         _table(schemas.EVENTS, len(events), event_columns),
         _table(schemas.TIMES, len(times), time_columns),
         _table(schemas.LINKS, len(links.source), link_columns),
+        _table(schemas.MEASUREMENTS, len(reading.values), value_columns).filter(is_the_patients(reading)),
     )
 
 

@@ -11,7 +11,7 @@ from clintemp.core.arrays import Array, Days
 from clintemp.core.labels import DateBasis, FactKind, Standing
 from clintemp.core.tables import date_column, days_of, label_column, labels_of
 
-ACTIONS = ("started", "stopped")
+ACTIONS = ("started", "stopped", "held", "changed")
 JUDGEMENTS = (
     "key",
     "alias",
@@ -82,6 +82,8 @@ class Claims:
     ended: Array
     started: Array
     stopped: Array
+    held: Array
+    changed: Array
     today: Days
     admission: Days
     """NaN where the note has no date, or is in no known stay."""

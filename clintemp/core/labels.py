@@ -142,6 +142,12 @@ class Flag(LowerCaseLabel):
     NORMAL, LOW, HIGH, ABNORMAL = range(4)
 
 
+class Specimen(LowerCaseLabel):
+    """OTHER is blood, or no specimen at all."""
+
+    OTHER, URINE, SPINAL_FLUID, BODY_FLUID = range(4)
+
+
 class AdmissionSource(LowerCaseLabel):
     INPUT, ENCOUNTERS, HEADER, VISIT, NONE = range(5)
 

@@ -150,6 +150,8 @@ EVENTS = _table(
     _probability("ended", "its fact had ended by the note's day"),
     _probability("started", "its sentence or list says that the drug was started"),
     _probability("stopped", "its sentence or list says that the drug was stopped"),
+    _probability("held", "it says that the drug was held"),
+    _probability("changed", "it says that the dose was changed"),
     _column("admission_date", _DATE, "The first day of the note's stay; null outside a known stay."),
     _probability("since_admission", "its fact began on or after that day"),
     _probability("by_admission", "its fact began on or before that day"),

@@ -1,5 +1,6 @@
 """The tables of annotated notes, and their columns from arrays."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -22,6 +23,10 @@ class Annotations:
     times: pa.Table
     links: pa.Table
     measurements: pa.Table = field(default_factory=MEASUREMENTS.empty_table)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Annotations"]) -> "Annotations":
+        return cls(*map(pa.concat_tables, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 @cache

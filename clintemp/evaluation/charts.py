@@ -1,5 +1,6 @@
 """Scores whole timelines against charts: what is added as well as what is found."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +11,9 @@ import pyarrow.compute as pc
 from clintemp.annotate.annotator import Annotator
 from clintemp.core.arrays import Array
 from clintemp.core.labels import FactKind
+from clintemp.core.schemas import CODE_COLUMNS
 from clintemp.core.tables import interval_of
+from clintemp.evaluation.details import DETAILS, Item, tally_details
 from clintemp.labelled.charts import Chart
 from clintemp.labelled.judging import Marked, Truth, Verdict, is_tight, judge, mark_events
 from clintemp.timeline.build import Timelines, build_timelines
@@ -32,7 +35,15 @@ MEASURES = {
     "confident_right": "Of those, right",
     "key_precision": "Entries with is_key whose fact is key",
     "key_flagged": "Key facts found that have is_key",
+    "coded": "Facts found whose entry has a code",
     "order": "Pairs of facts whose position follows their starts",
+    "values": "Values: F1 over mention, value and day",
+    "doses": "Doses: F1 over mention and amount",
+    "actions": "Actions: F1 over mention and action",
+    "routes": "Routes: F1",
+    "frequencies": "Frequencies: F1",
+    "indications": "What a drug was for: F1",
+    "stop_reasons": "What a drug was stopped for: F1",
 }
 
 
@@ -61,13 +72,16 @@ class Judgement:
     fact: Array
     verdict: Array
     """One entry a row of the timeline."""
+    details: tuple[Counter[Item], Counter[Item]]
+    """Of values and drugs: what the marks say, and what the tables do."""
 
     @classmethod
     def of(cls, charts: Sequence[Chart], timelines: Timelines) -> "Judgement":
         truth, marked, entries = Truth.of(charts), mark_events(charts, timelines.events), timelines.timeline
         entry = pc.index_in(timelines.events["entry_id"], entries["entry_id"]).fill_null(-1).to_numpy()
         judged = judge(truth, marked, entry, interval_of(entries, "start"), interval_of(entries, "end"))
-        return cls(timelines, truth, marked, entry, *judged)
+        details = tally_details(charts, marked, timelines.events, timelines.measurements)
+        return cls(timelines, truth, marked, entry, *judged, details)
 
 
 def score_charts(annotator: Annotator, charts: Sequence[Chart]) -> dict[str, Share]:
@@ -108,8 +122,21 @@ def measure(judgement: Judgement, vocabulary: Vocabulary) -> dict[str, Share]:
         "confident_right": Share.true_in(is_right[counted & is_confident]),
         "key_precision": Share(int((is_key[main] & found.is_key).sum()), int((is_key & counted).sum())),
         "key_flagged": Share.true_in(is_key[main][found.is_key]),
+        "coded": Share.true_in(
+            np.any([entries[name].is_valid() for name in ("code", *CODE_COLUMNS)], axis=0)[main]
+        ),
         "order": _order(found),
+        **{name: _f1(name, *judgement.details) for name in DETAILS},
     }
+
+
+def _f1(name: str, marked: Counter[Item], found: Counter[Item]) -> Share:
+    """Twice what both say, out of all that each says."""
+    both, one, other = (
+        sum(count for item, count in items.items() if item[0] == name)
+        for items in (marked & found, marked, found)
+    )
+    return Share(2 * both, one + other)
 
 
 def _is_found_by(name: str, vocabulary: Vocabulary, concept: str, broader: str | None) -> bool:

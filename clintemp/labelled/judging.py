@@ -1,7 +1,7 @@
 """Ties events to a chart's marks and entries to its facts, and says which entries are right."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Self
@@ -27,7 +27,11 @@ class Marked(NamedTuple):
     fact: Array
     """A position among the facts of all the charts; -1 where it is no mention of one."""
     details: Array
-    """Those of its mark."""
+    indication: Array
+    stop_reason: Array
+    """These three are its mark's."""
+    mark: Array
+    """A position in `numbered_marks`; -1 with none."""
 
     def at(self, index: Array) -> "Marked":
         return Marked(*(column[index] for column in self))
@@ -85,15 +89,25 @@ def is_tight(bounds: Array, known: Array, days: int = TIGHT_DAYS) -> Array:
     return (~is_bounded | (distance <= allowed)).all(axis=0)
 
 
-def mark_events(charts: Sequence[Chart], events: pa.Table) -> Marked:
-    """An event has the mark on its head word or, failing that, one in its phrase that no head word has."""
-    marks: dict[tuple[str, str], list[ChartMark]] = defaultdict(list)
+def numbered_marks(charts: Sequence[Chart]) -> Iterator[tuple[tuple[str, str], ChartMark]]:
+    """Each mark with its note's key, and with its facts as positions among those of all the charts."""
     facts_before = 0
     for chart in charts:
         for mark in chart.marks:
-            numbered = mark._replace(fact=mark.fact + facts_before) if mark.fact >= 0 else mark
-            marks[chart.patient_id, chart.notes[mark.note].note_id].append(numbered)
+            facts = {name: getattr(mark, name) for name in ("fact", "indication", "stop_reason")}
+            numbered = mark._replace(
+                **{name: fact + facts_before for name, fact in facts.items() if fact >= 0}
+            )
+            yield (chart.patient_id, chart.notes[mark.note].note_id), numbered
         facts_before += len(chart.facts)
+
+
+def mark_events(charts: Sequence[Chart], events: pa.Table) -> Marked:
+    """An event has the mark on its head word or, failing that, one in its phrase that no head word has."""
+    marks, numbers = [], defaultdict(list)
+    for key, mark in numbered_marks(charts):
+        numbers[key].append(len(marks))
+        marks.append(mark)
     rows = defaultdict(list)
     for row, key in enumerate(
         zip(events["patient_id"].to_pylist(), events["note_id"].to_pylist(), strict=True)
@@ -102,22 +116,21 @@ def mark_events(charts: Sequence[Chart], events: pa.Table) -> Marked:
 
     columns = ("start_char", "end_char", "phrase_start_char", "phrase_end_char")
     offsets = np.column_stack([events[name].to_numpy() for name in columns])
-    found = Marked(
-        np.full(len(events), Standing.NONE), np.full(len(events), -1), np.full(len(events), "", object)
-    )
-    for key in marks.keys() & rows.keys():
-        start, end, standing, fact = np.array([mark[1:5] for mark in marks[key]]).T
+    found = np.full(len(events), -1)
+    for key in numbers.keys() & rows.keys():
+        start, end = np.array([marks[number][1:3] for number in numbers[key]]).T
         head_start, head_end, phrase_start, phrase_end = offsets[rows[key]].T[:, :, None]
         on_head = (head_start < end) & (start < head_end)
         in_phrase = (phrase_start < end) & (start < phrase_end) & ~on_head.any(axis=0)
         fit = 2 * on_head + in_phrase
-        best = np.where(fit.any(axis=1), fit.argmax(axis=1), -1)
-        found.standing[rows[key]] = take(standing, best, Standing.NONE)
-        found.fact[rows[key]] = take(fact, best, -1)
-        found.details[rows[key]] = take(
-            np.array([" ".join(mark.details) for mark in marks[key]], object), best, ""
-        )
-    return found
+        found[rows[key]] = np.where(fit.any(axis=1), np.array(numbers[key])[fit.argmax(axis=1)], -1)
+
+    def column(name: str, unmarked: int = -1) -> Array:
+        return take(np.array([getattr(mark, name) for mark in marks], dtype=np.int64), found, unmarked)
+
+    details = take(np.array([" ".join(mark.details) for mark in marks], dtype=object), found, "")
+    reasons = column("indication"), column("stop_reason")
+    return Marked(column("standing", Standing.NONE), column("fact"), details, *reasons, found)
 
 
 def facts_of_entries(marked: Marked, entry: Array, count: int) -> tuple[Array, Array]:

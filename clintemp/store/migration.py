@@ -120,6 +120,8 @@ def _claims(events: pa.Table) -> Claims:
         ended=_SURE * (bounds[Bound.END_LATEST] <= today),
         started=never,
         stopped=never,
+        held=never,
+        changed=never,
         today=today,
         admission=np.full(len(events), np.nan),
         stated=np.where(is_stated, bounds, np.nan),

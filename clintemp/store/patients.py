@@ -24,7 +24,7 @@ Key = tuple[str, str]
 _GROUP_CHARACTERS = 2_000_000
 """Bounds the rows in memory: about 70,000 events."""
 _OF_NOTES = ("notes", "events", "times", "links", "measurements")
-_OF_PATIENTS = ("events", "timeline", "precedence")
+_OF_PATIENTS = ("events", "timeline", "precedence", "measurements")
 _ORDER = {"timeline": ["patient_id", "position"], "precedence": ["patient_id", "before_id", "after_id"]}
 
 

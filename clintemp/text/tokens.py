@@ -32,9 +32,15 @@ _HEADING_STARTS = (
     "|POSTOP|PREOP|PRESENT|PROBLEM|PROCEDURE|PSYCH|REASON|RECOMMEND|RESPIRAT|RESULT|REVIEW|SKIN|SOCIAL|SPECIMEN"
     "|SUBJECTIVE|SUMMARY|SURG|TECHNIQUE|TREATMENT|VITAL"
 )
+_ANALYTES = (
+    "Na|K|Cl|HCO3|CO2|BUN|Cr|Ca|Mg|Glu|Phos|WBC|RBC|Hg?b|HGB|Hct|HCT|Plt|PLT|Ct|MCV|MCHC?|RDW|PT|PTT|INR|ALT|AST|ALP|GGT"
+    "|CK|CPK|LDH|LDL|HDL|TSH|CRP|ESR|BNP|GFR|eGFR|Eos|Baso|Iron|pO2|pCO2|BP|HR|RR|Temp|UreaN"
+)
+_BEFORE_NUMBERS = "Covid|Omega|Factor|January|February|March|April|August|September|October|November|December"
 # One pass with no backtracking to speak of, in place of spaCy's affix stripping, which is quadratic on
 # runs of punctuation. Hyphenated words stay whole, because an event's head is one such word. Words that
 # lost the line break between them ("catheter3.", "2016.4.", "rashFAMILY", "examinationPlan") come apart.
+# So do a result and its name ("Creat-2.0", "Na-139"), though "COVID-19" and "PHQ-9" don't.
 TOKEN = re.compile(
     rf"""(?:{_ABBREVIATIONS})\.
     | [A-Za-z](?:\.[A-Za-z]){{1,4}}(?![A-Za-z])\.?
@@ -45,6 +51,9 @@ TOKEN = re.compile(
     | (?:(?:\d\d?/){{0,2}}(?:19|20)\d\d|\d\d?/\d\d?/\d\d)(?=\.\d\d?\.$) | \d+(?:[./:]\d+|,\d{{3}}(?!\d))*
     | [A-Za-z]{{5,30}}(?=\d\.$) | [A-Za-z][a-z]{{2,30}}(?=[A-Z]{{4}})(?={_HEADING_STARTS})
     | [A-Za-z][a-z]{{5,30}}(?=[A-Z][a-z]{{2}})
+    | [A-Za-z][A-Za-z\d]{{0,15}}(?:-[A-Z]{{2}})?(?=-\d{{1,5}}(?:\.\d+(?![\w.])|[*\#]))
+    | (?:{_ANALYTES})(?=-\d+(?![\w-]))
+    | (?!{_BEFORE_NUMBERS})[A-Z][A-Za-z]{{3,14}}[a-z](?=-\d{{2,3}}(?![\w-]))
     | [^\W\d_][^\W_]*(?:-[^\W_]+)*(?:(?<=n)['’]t\b)?
     | ['’]s\b
     | \[\*\* | \*\*\]

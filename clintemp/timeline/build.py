@@ -12,11 +12,13 @@ from clintemp.core.claims import Bound
 from clintemp.core.labels import DateBasis, FactKind, OrderBasis, Relation, Side, TimeBin
 from clintemp.core.tables import Annotations, date_column, label_column
 from clintemp.models.model import Model, shipped_model
+from clintemp.timeline.copies import mark_copies
 from clintemp.timeline.coreference import ROUNDS, corefer
 from clintemp.timeline.dates import BOUND_TASKS, date_entries
 from clintemp.timeline.entries import ENTRY_TASKS, Draft, Judged, found_under, judge_entries
 from clintemp.timeline.mentions import Mentions
 from clintemp.timeline.order import Order, put_in_order
+from clintemp.timeline.reasons import stated_reasons
 
 _SURE_LINK = 0.7
 
@@ -30,10 +32,12 @@ class Timelines:
     timeline: pa.Table
     """By patient and position."""
     precedence: pa.Table
+    measurements: pa.Table
+    """The rows given, in the order given, with their copies marked."""
 
 
 def build_timelines(annotations: Annotations, model: Model | None = None) -> Timelines:
-    """Takes all the notes of any number of patients, with rows in any order. Reads events and links alone.
+    """Takes all the notes of any number of patients, with rows in any order. Reads no `notes` or `times`.
 
     Give the annotator's `model` if it is not the shipped one.
     """
@@ -43,7 +47,9 @@ def build_timelines(annotations: Annotations, model: Model | None = None) -> Tim
     draft = Draft(profiles, doubled, date_entries(profiles, model))
     judged = judge_entries(draft, model)
     order = _order_entries(annotations, draft, judged.is_kept)
-    return _to_tables(annotations.events, draft, judged, order)
+    return Timelines(
+        *_to_tables(annotations.events, draft, judged, order), mark_copies(annotations.measurements)
+    )
 
 
 def own_weights(model: Model) -> str | None:
@@ -83,7 +89,9 @@ def _order_entries(annotations: Annotations, draft: Draft, is_kept: Array) -> Or
     )
 
 
-def _to_tables(events: pa.Table, draft: Draft, judged: Judged, order: Order) -> Timelines:
+def _to_tables(
+    events: pa.Table, draft: Draft, judged: Judged, order: Order
+) -> tuple[pa.Table, pa.Table, pa.Table]:
     profiles, _, dates = draft
     mentions, groups, kept = profiles.mentions, profiles.groups, np.flatnonzero(judged.is_kept)
     first_row, patient = mentions.row[groups.first[kept]], mentions.patient[groups.first[kept]]
@@ -112,6 +120,10 @@ def _to_tables(events: pa.Table, draft: Draft, judged: Judged, order: Order) -> 
         "confidence": np.round(judged.confidence[group], 3),
         "is_key": judged.is_key[group],
     }
+    entry = _entry_of_rows(len(events), draft, judged.is_kept)
+    for name in ("indication_id", "stop_reason_id"):
+        reason = stated_reasons(events, name, entry, len(kept))[sequence]
+        columns[name] = ids.take(pa.array(reason, mask=reason < 0))
     named_row = mentions.row[profiles.named_by[group]]
     timeline = {
         name: columns[name] if name in columns else events[name].take(named_row)
@@ -123,8 +135,8 @@ def _to_tables(events: pa.Table, draft: Draft, judged: Judged, order: Order) -> 
         "after_id": ids.take(order.after),
         "basis": label_column(OrderBasis, np.full(len(order.before), OrderBasis.LINK)),
     }
-    entry, at = _entry_of_rows(len(events), draft, judged.is_kept), events.schema.get_field_index("entry_id")
-    return Timelines(
+    at = events.schema.get_field_index("entry_id")
+    return (
         events.set_column(at, events.field(at), ids.take(pa.array(entry, mask=entry < 0))),
         pa.table(timeline, schema=schemas.TIMELINE),
         pa.table(precedence, schema=schemas.PRECEDENCE),

@@ -109,7 +109,7 @@ class Mentions:
         )
 
 
-_UNREAD = {"event_id", "entry_id", "patient_id", "note_id", "text", "cue"}
+_UNREAD = {"event_id", "entry_id", "patient_id", "note_id", "text", "cue", "indication_id", "stop_reason_id"}
 """Long texts that would be copied for nothing."""
 
 

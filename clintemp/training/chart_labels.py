@@ -1,6 +1,7 @@
 """What a chart's facts say that each model should answer. Nothing but the marks and the fact lines is labelled."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from clintemp.labelled.judging import (
     judge,
     meets,
 )
+from clintemp.text.words import Shape
 from clintemp.timeline.entries import Draft
 from clintemp.timeline.evidence import Evidence
 from clintemp.timeline.pairs import Pairs
@@ -62,17 +64,41 @@ def bound_labels(truth: Truth, bound: Bound, day: Days) -> Array:
     return (is_true & is_supported).astype(np.int64)
 
 
-def head_labels(batch: Batch, event_probability: Array, marks: Sequence[Sequence[ChartMark]]) -> Array:
-    """For each token: it is the likeliest event of a fact's mark. `marks` has those of each note."""
-    rows = [(note, mark.start, mark.end, mark.fact) for note, of_note in enumerate(marks) for mark in of_note]
-    note, start, end, fact = np.array(rows, dtype=np.int64).reshape(-1, 4).T
-    first, last = batch.tokens.covering(note, start, end)
-    mark, token = ranges(first, last + 1)
-    labels = _where(~batch.tokens.is_pad, np.zeros(len(batch.tokens), dtype=np.int64))
-    labels[token[event_probability[token] >= EVENT_THRESHOLD]] = UNLABELLED
-    order = np.lexsort((-token, -event_probability[token].round(1), mark))
-    labels[token[order][run_starts(mark[order])][fact >= 0]] = 1
-    return labels
+class Heads(NamedTuple):
+    """The marks of a batch's notes."""
+
+    marks: list[ChartMark]
+    head: Array
+    """For each mark, its likeliest event."""
+    inside: Array
+    """Every token of every mark."""
+
+    @classmethod
+    def of(cls, batch: Batch, event_probability: Array, marks: Sequence[Sequence[ChartMark]]) -> "Heads":
+        """`marks` has those of each note."""
+        rows = [(note, mark.start, mark.end) for note, of_note in enumerate(marks) for mark in of_note]
+        first, last = batch.tokens.covering(*np.array(rows, dtype=np.int64).reshape(-1, 3).T)
+        mark, token = ranges(first, last + 1)
+        is_word = batch.tokens.shape[token] < Shape.NUMBER
+        order = np.lexsort((-token, -event_probability[token].round(1), ~is_word, mark))
+        return cls(
+            [mark for of_note in marks for mark in of_note], token[order][run_starts(mark[order])], token
+        )
+
+    def of_standing(self, standing: Standing) -> tuple[Array, list[ChartMark]]:
+        at = [number for number, mark in enumerate(self.marks) if mark.standing == standing]
+        return self.head[at], [self.marks[number] for number in at]
+
+
+def head_labels(batch: Batch, event_probability: Array, heads: Heads) -> dict[str, Array]:
+    """For each token: it heads a mention of a fact; it heads a measurement's name."""
+    fact, value_name = (
+        _where(~batch.tokens.is_pad, np.zeros(len(batch.tokens), dtype=np.int64)) for _ in range(2)
+    )
+    fact[heads.inside[event_probability[heads.inside] >= EVENT_THRESHOLD]] = UNLABELLED
+    fact[heads.of_standing(Standing.FACT)[0]] = 1
+    value_name[heads.of_standing(Standing.MEASUREMENT)[0]] = 1
+    return {"fact_span": fact, "value_name": value_name}
 
 
 def mention_labels(reading: Reading, marked: Marked, facts: Truth) -> dict[str, Array]:

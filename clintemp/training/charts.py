@@ -7,6 +7,7 @@ what a fold passes on comes from models that were trained without it.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,9 @@ from scipy.sparse import csr_array, vstack
 
 from clintemp.annotate.annotator import Annotator, in_batches
 from clintemp.annotate.batch import Batch
+from clintemp.annotate.drugs.details import find_drugs, find_problems
+from clintemp.annotate.drugs.reasons import REASON_FEATURES, pair_with_problems
+from clintemp.annotate.drugs.sig import SIG_FEATURES, pair_with_sigs
 from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
 from clintemp.annotate.facts.anchors import pair_with_anchors
 from clintemp.annotate.facts.claims import judge_mentions, read_claims
@@ -22,14 +26,18 @@ from clintemp.annotate.facts.features import FACT_FEATURES
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.spans.features import SPAN_FEATURES
 from clintemp.annotate.spans.find import score_spans
-from clintemp.annotate.tables import locate_events, to_tables
+from clintemp.annotate.tables import locate_events
+from clintemp.annotate.values.days import DATE_FEATURES, DAY_FEATURES, choose_dates, pair_with_dates
+from clintemp.annotate.values.pairs import VALUE_FEATURES
 from clintemp.core.arrays import Array
 from clintemp.core.claims import Bound
 from clintemp.core.hashing import code
+from clintemp.core.labels import Standing
 from clintemp.core.note import Note
+from clintemp.core.tables import Annotations
 from clintemp.labelled.charts import Chart
 from clintemp.labelled.gold import UNLABELLED
-from clintemp.labelled.judging import Marked, Truth, mark_events
+from clintemp.labelled.judging import Marked, Truth, mark_events, numbered_marks
 from clintemp.models.blocks import Features
 from clintemp.models.model import Model
 from clintemp.text.sections import Headings
@@ -39,7 +47,7 @@ from clintemp.timeline.entries import ENTRY_FEATURES, Draft
 from clintemp.timeline.evidence import BOUND_FEATURES, gather_evidence
 from clintemp.timeline.mentions import Mentions
 from clintemp.timeline.pairs import PAIR_FEATURES
-from clintemp.training import chart_labels
+from clintemp.training import chart_labels, detail_labels
 from clintemp.training.fit import Examples, design_matrix, fit
 from clintemp.training.recipes import RECIPES, Recipe
 from clintemp.vocabulary.vocabulary import Vocabulary
@@ -121,7 +129,8 @@ def train_on_charts(
     """`base` finds the events and times, and gives the weights of each task that the charts can't teach."""
     trainer = Trainer(base, deal(charts, base), recipes, on_task)
     learn_heads(trainer)
-    learn_patients(trainer, learn_mentions(trainer))
+    learn_values(trainer)
+    learn_patients(trainer, [tables.events for tables in learn_mentions(trainer)])
     return trainer.model
 
 
@@ -142,25 +151,44 @@ def _weights(batch: Batch, note_of_row: Array) -> Array:
     return np.where(is_short, _SHORT_NOTE_WEIGHT, 1)[note_of_row]
 
 
+_vocabulary = cache(Vocabulary.load)
+
+
 def _annotator(fold: Fold) -> Annotator:
-    return Annotator(fold.model, Vocabulary.load(), Headings.load())
+    return Annotator(fold.model, _vocabulary(), Headings.load())
+
+
+def _heads(fold: Fold, batch: Batch, event_probability: Array) -> chart_labels.Heads:
+    marks = defaultdict(list)
+    for key, mark in numbered_marks(fold.charts):
+        marks[key].append(mark)
+    of_notes = [marks[note.patient_id, note.note_id] for note in batch.notes]
+    return chart_labels.Heads.of(batch, event_probability, of_notes)
 
 
 def learn_heads(trainer: Trainer) -> None:
-    """Which words head a mention of a fact."""
+    """Which words head a mention of a fact, or a measurement's name."""
 
     def lessons(fold: Fold) -> Iterator[Lesson]:
-        marks = defaultdict(list)
-        for chart in fold.charts:
-            for mark in chart.marks:
-                marks[chart.patient_id, chart.notes[mark.note].note_id].append(mark)
         for batch in map(_annotator(fold).structure, _batches(fold)):
-            of_notes = [marks[note.patient_id, note.note_id] for note in batch.notes]
             probability = score_spans(batch, fold.model).event_probability
-            labels = chart_labels.head_labels(batch, probability, of_notes)
-            yield Lesson(batch, {"fact_span": labels}, _weights(batch, batch.tokens.note))
+            labels = chart_labels.head_labels(batch, probability, _heads(fold, batch, probability))
+            yield Lesson(batch, labels, _weights(batch, batch.tokens.note))
 
     trainer.learn("fact_span", SPAN_FEATURES, [lessons(fold) for fold in trainer.folds])
+
+
+def learn_values(trainer: Trainer) -> None:
+    """Which numbers are values, and of which names."""
+
+    def lessons(fold: Fold) -> Iterator[Lesson]:
+        annotator = _annotator(fold)
+        for batch in map(annotator.structure, _batches(fold)):
+            scores, _, _, pairs = annotator.spot(batch)
+            heads = _heads(fold, batch, scores.event_probability).of_standing(Standing.MEASUREMENT)
+            yield Lesson(pairs, detail_labels.value_labels(pairs, *heads))
+
+    trainer.learn("values", VALUE_FEATURES, [lessons(fold) for fold in trainer.folds])
 
 
 def _read(fold: Fold) -> list[tuple[Reading, Marked]]:
@@ -168,39 +196,65 @@ def _read(fold: Fold) -> list[tuple[Reading, Marked]]:
     return [(reading, mark_events(fold.charts, locate_events(reading))) for reading in readings]
 
 
-def learn_mentions(trainer: Trainer) -> list[pa.Table]:
-    """What each mention says of its fact. Gives each fold's events."""
-    folds = trainer.folds
-    readings = [_read(fold) for fold in folds]
+def _of_mentions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+    labels = chart_labels.mention_labels(reading, marked, fold.truth)
+    return Lesson(reading, labels, _weights(reading.batch, reading.note))
 
-    def of_mentions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-        labels = chart_labels.mention_labels(reading, marked, fold.truth)
-        return Lesson(reading, labels, _weights(reading.batch, reading.note))
 
-    def of_actions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-        labels = chart_labels.action_labels(marked, fold.truth)
-        return Lesson(reading, labels, _weights(reading.batch, reading.note))
+def _of_actions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+    return Lesson(
+        reading, chart_labels.action_labels(marked, fold.truth), _weights(reading.batch, reading.note)
+    )
 
-    def of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-        _, chances = judge_mentions(reading, fold.model)
-        pairs = pair_with_anchors(reading, np.flatnonzero(marked.fact >= 0), chances)
-        labels = chart_labels.anchor_labels(pairs, marked, fold.truth)
-        return Lesson(Geometry(pairs), labels, _weights(reading.batch, reading.note[pairs.mention]))
 
-    for stage, features, teach in (
-        ("mentions", FACT_FEATURES, of_mentions),
-        ("actions", FACT_FEATURES, of_actions),
-        ("anchors", ANCHOR_FEATURES, of_anchors),
-    ):
-        lessons = [
-            [teach(fold, *one) for one in of_fold] for fold, of_fold in zip(folds, readings, strict=True)
-        ]
-        trainer.learn(stage, features, lessons)
+def _of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+    _, chances = judge_mentions(reading, fold.model)
+    pairs = pair_with_anchors(reading, np.flatnonzero(marked.fact >= 0), chances)
+    labels = chart_labels.anchor_labels(pairs, marked, fold.truth)
+    return Lesson(Geometry(pairs), labels, _weights(reading.batch, reading.note[pairs.mention]))
+
+
+def _of_sigs(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+    pairs = pair_with_sigs(reading, find_drugs(reading, read_claims(reading, fold.model)[0]))
+    return Lesson(pairs, {"sig": detail_labels.sig_labels(pairs, marked)})
+
+
+def _of_reasons(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+    claims, _ = read_claims(reading, fold.model)
+    pairs = pair_with_problems(reading, find_drugs(reading, claims), find_problems(claims), claims)
+    return Lesson(pairs, detail_labels.reason_labels(pairs, marked))
+
+
+def _of_value_dates(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+    pairs, days = pair_with_dates(reading), detail_labels.marked_days(reading, marked)
+    return Lesson(pairs, {"value_date": detail_labels.date_labels(pairs, days)})
+
+
+def _of_value_days(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+    source = choose_dates(pair_with_dates(reading), fold.model)
+    return Lesson(source, detail_labels.day_labels(source, detail_labels.marked_days(reading, marked)))
+
+
+MENTION_STAGES: dict[str, tuple[Features[Any], Callable[[Fold, Reading, Marked], Lesson]]] = {
+    "mentions": (FACT_FEATURES, _of_mentions),
+    "actions": (FACT_FEATURES, _of_actions),
+    "anchors": (ANCHOR_FEATURES, _of_anchors),
+    "sigs": (SIG_FEATURES, _of_sigs),
+    "reasons": (REASON_FEATURES, _of_reasons),
+    "value_dates": (DATE_FEATURES, _of_value_dates),
+    "value_days": (DAY_FEATURES, _of_value_days),
+}
+
+
+def learn_mentions(trainer: Trainer, stages: Iterable[str] = MENTION_STAGES) -> list[Annotations]:
+    """What each mention says of its fact, its drug and its values. Gives each fold's tables."""
+    readings = [(fold, _read(fold)) for fold in trainer.folds]
+    for stage in stages:
+        features, teach = MENTION_STAGES[stage]
+        trainer.learn(stage, features, [[teach(fold, *one) for one in of_fold] for fold, of_fold in readings])
     return [
-        pa.concat_tables(
-            to_tables(reading, *read_claims(reading, fold.model)).events for reading, _ in of_fold
-        )
-        for fold, of_fold in zip(folds, readings, strict=True)
+        Annotations.joined([_annotator(fold).tabulate(reading) for reading, _ in of_fold])
+        for fold, of_fold in readings
     ]
 
 

@@ -44,7 +44,7 @@ _FACT = (
         "layout",
     ),
     *("nearest_time", "admission_distance", "note", "attributes", "clause"),
-    *("concept", "assertion", "odds", "subject", "phases", "other_mentions"),
+    *("concept", "assertion", "odds", "subject", "phases", "other_mentions", "values"),
 )
 _LINK = ("base", "pairs", "context", "section")
 
@@ -70,6 +70,11 @@ RECIPES = {
     "mentions": Recipe(_FACT, l2=20.0, min_count=3, smallest=0.02),
     "actions": Recipe(("context", "pairs", "tense", "layout", "phases"), l2=5.0, smallest=0.02),
     "anchors": Recipe(("position", "wording", "setting", "judgements"), l2=18.0, min_count=3, smallest=0.02),
+    "values": Recipe(("position", "wording", "name", "number", "specimen"), l2=2.0, smallest=0.02),
+    "value_dates": Recipe(("position", "wording", "columns"), l2=4.0, min_count=3, smallest=0.02),
+    "value_days": Recipe(("setting", "words"), l2=4.0, min_count=3, smallest=0.02),
+    "sigs": Recipe(("position", "wording", "sig"), l2=3.0, min_count=3, smallest=0.02),
+    "reasons": Recipe(("position", "wording", "reason"), l2=5.0, smallest=0.02),
     "coreference": Recipe(("names", "dates", "text"), l2=10.0, min_count=3),
     "bounds": Recipe(("support", "history"), l2=12.0, exact=True, min_count=3),
     "entries": Recipe(("entry",), l2=10.0, exact=True, min_count=3),

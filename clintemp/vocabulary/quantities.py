@@ -62,6 +62,13 @@ def value_words() -> str:
     return " ".join(name.split()[-1] for name in value_names())
 
 
+@cache
+def unit_words() -> str:
+    """How each spelling of a unit begins, set apart by spaces."""
+    names = (name for row in read_terms_file("units") for name in (row["unit"], *row["spellings"].split("|")))
+    return " ".join({re.split(r"(?<=.)[ /^]", name.lower())[0] for name in names if name})
+
+
 def unit_named(text: str) -> str | None:
     """Our spelling of a unit."""
     row = _units().get(_plain(text))

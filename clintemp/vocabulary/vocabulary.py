@@ -111,6 +111,9 @@ class Vocabulary:
         """The listed concept with this name or synonym, or `NO_CONCEPT`."""
         return int(self.index.concept_of(*phrase_key(phrase))[0])
 
+    def name_of(self, concept: int) -> str:
+        return self._table["concept"][concept].as_py()
+
     def _add(self, release: Release) -> None:
         """A shipped concept that the release holds keeps its name and takes the release's code and synonyms."""
         listed, count = self._table, self.listed_count

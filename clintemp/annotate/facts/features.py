@@ -124,10 +124,7 @@ def _phases(reading: Reading, window: int) -> Iterator[AnyBlock]:
             (f"phase {side}+lead", join(phase, form[reading.names.phrase.first - 1])),
         ]
     title = lines.title[lines.line[at]]
-    label, line = label_before(batch, at), lines.line[at]
-    # "STOP taking these medications" may stand several lines up, with nothing but its wording to mark it.
-    order = lines.last_line_above((reading.phase[lines.opening] > 0) & ~lines.has_number)[line]
-    order = np.where((order >= 0) & (order >= lines.paragraph_opening[line] - 1), lines.opening[order], -1)
+    label, order = label_before(batch, at), reading.order_above
     columns += [
         ("phases", join(before.phase, after.phase, events.kind)),
         ("phase in paragraph", join(reading.phase_before(at, batch.paragraph).phase, before.phase > 0, sort)),
@@ -174,6 +171,14 @@ def _other_mentions(reading: Reading, window: int) -> Iterator[AnyBlock]:
     yield Block(columns)
 
 
+def _values(reading: Reading, window: int) -> Iterator[AnyBlock]:
+    confidence = np.zeros(len(reading.events))
+    np.maximum.at(confidence, reading.measured, reading.values.confidence)
+    yield Block(
+        [("has value", grade(confidence)), ("has value+kind", join(confidence > 0, reading.events.kind))]
+    )
+
+
 FACT_FEATURES = Features[Reading](
     {
         **PLACEMENT_FEATURES.groups,
@@ -183,5 +188,6 @@ FACT_FEATURES = Features[Reading](
         "subject": _subject,
         "phases": _phases,
         "other_mentions": _other_mentions,
+        "values": _values,
     }
 )

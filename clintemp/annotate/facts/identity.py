@@ -92,16 +92,17 @@ def sentence_hashes(reading: Reading) -> Array:
     batch = reading.batch
     sentence, which = np.unique(batch.sentence[reading.events.last], return_inverse=True)
     bounds = batch.sentence_bounds
-    return _hash(batch, bounds[sentence], bounds[sentence + 1], _SHORTEST_SENTENCE)[which]
+    return hash_spans(batch, bounds[sentence], bounds[sentence + 1], _SHORTEST_SENTENCE)[which]
 
 
 def time_hashes(batch: Batch, first: Array, last: Array) -> Array:
     """Of each time expression with the words around it."""
     start = np.maximum(first - _AROUND_TIME, batch.sentence_first[first])
-    return _hash(batch, start, np.minimum(last + _AROUND_TIME, batch.sentence_last[last]) + 1, 1)
+    return hash_spans(batch, start, np.minimum(last + _AROUND_TIME, batch.sentence_last[last]) + 1, 1)
 
 
-def _hash(batch: Batch, starts: Array, stops: Array, shortest: int) -> Array:
+def hash_spans(batch: Batch, starts: Array, stops: Array, shortest: int) -> Array:
+    """Of each run of tokens; 0 for one with fewer than `shortest`."""
     owner, token = ranges(starts, stops)
     mixed = batch.tokens.word[token] * ((token - starts[owner]) * 0x3C6EF372 + 0x1E3779B1)
     mixed = np.where(batch.tokens.is_pad[token], 0, (mixed ^ mixed >> 29) & 0x7FFFFFFF)

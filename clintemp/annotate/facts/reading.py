@@ -12,7 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.annotate.concepts.naming import Names
+from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.placement.features import Placing
+from clintemp.annotate.values.find import Values
 from clintemp.core.arrays import Array, Days, first_at_or_after, last_at_or_before, shift
 from clintemp.core.hashing import code, join
 from clintemp.core.labels import AdmissionSource, EventType, Kind
@@ -41,6 +43,14 @@ class Reading(Placing):
     """Arrays have one entry an event unless they say otherwise."""
 
     names: Names
+    values: Values
+    subjects: dict[str, pa.Array]
+    """The vocabulary's columns for what each value is a value of."""
+
+    @cached_property
+    def measured(self) -> Array:
+        """For each value, its event."""
+        return self.events.last.searchsorted(self.values.name)
 
     @cached_property
     def today(self) -> Days:
@@ -100,3 +110,17 @@ class Reading(Placing):
         token = self._nearest_phases[1][at]
         token = np.where(token <= self.batch.sentence_last[at], token, -1)
         return Phase(token, self.phase[token])
+
+    @cached_property
+    def order_above(self) -> Array:
+        """The first token of a line such as "STOP taking these medications" over each event; -1 with none."""
+        lines = lines_of(self.batch)
+        line = lines.line[self.events.last]
+        order = lines.last_line_above((self.phase[lines.opening] > 0) & ~lines.has_number)[line]
+        return np.where((order >= 0) & (order >= lines.paragraph_opening[line] - 1), lines.opening[order], -1)
+
+    @cached_property
+    def governing_phase(self) -> Array:
+        """That of the last such word before each event in its sentence, or else after it, or else over its list."""
+        before, after = self.phase_before(self.events.first).phase, self.phase_after(self.events.last).phase
+        return np.select([before > 0, after > 0], [before, after], self.phase[self.order_above])

@@ -125,13 +125,14 @@ class Lines:
         found = []
         for place, wanted in (
             (self.cell[cells], self.cell[at]),
-            (self._offset(cells), self._offset(self.cell_first[at]) + _COLUMN_SLACK),
+            (self.offset(cells), self.offset(self.cell_first[at]) + _COLUMN_SLACK),
         ):
             above = np.searchsorted(line << 32 | place, header << 32 | wanted, side="right") - 1
             found.append(np.where((header >= 0) & (line[above] == header), cells[above], -1))
         return found[0], found[1]
 
-    def _offset(self, at: Array) -> Array:
+    def offset(self, at: Array) -> Array:
+        """How many characters into its line each token starts."""
         line = self.line[at]
         return self._tokens.start[at] - self._tokens.start[self.first[line]] + self.indent[line]
 

@@ -33,6 +33,8 @@ class SpanScores(NamedTuple):
     """The probability of each of those."""
     fact: Array
     """The probability that it heads a mention of a fact, as charts mark them."""
+    value_name: Array
+    """That it heads the name of a measurement."""
 
     @property
     def event_probability(self) -> Array:
@@ -40,14 +42,15 @@ class SpanScores(NamedTuple):
 
 
 def score_spans(batch: Batch, model: Model) -> SpanScores:
-    scorer = model.scorer("time_span", "event_span", "fact_span")
+    scorer = model.scorer("time_span", "event_span", "fact_span", "value_name")
     scores = scorer(SPAN_FEATURES, batch, len(batch.tokens))
     chains, time, event = Chains(batch.starts), model.tasks["time_span"], model.tasks["event_span"]
     path = time.labels[chains.best_path(scores["time_span"], time.transitions)]
     marginals = widen(chains.marginals(scores["event_span"], event.transitions), event.labels, 3)
     path[batch.tokens.is_pad] = OUTSIDE
     marginals[batch.tokens.is_pad] = (1, 0, 0)
-    return SpanScores(path, marginals, scorer.chance("fact_span", scores["fact_span"]) * ~batch.tokens.is_pad)
+    heads = (scorer.chance(task, scores[task]) * ~batch.tokens.is_pad for task in ("fact_span", "value_name"))
+    return SpanScores(path, marginals, *heads)
 
 
 def _to_spans(batch: Batch, tags: Array) -> Spans:
@@ -75,8 +78,8 @@ def read_times(batch: Batch, model: Model, found: CharSpans) -> Times:
     return Times(spans.first, spans.last, found.start, found.end, classes, values)
 
 
-def find_events(batch: Batch, scores: SpanScores, times: Times, certain: Array) -> Events:
-    """`certain` lists tokens that are events whatever the CRF says."""
+def find_events(batch: Batch, scores: SpanScores, times: Times, certain: Array, measured: Array) -> Events:
+    """`certain` tokens are events whatever the CRF says, and `measured` ones even in a heading or a time."""
     probability = scores.event_probability
     is_event = probability >= EVENT_THRESHOLD
     is_event[certain] = True
@@ -92,6 +95,7 @@ def find_events(batch: Batch, scores: SpanScores, times: Times, certain: Array) 
     dated = times.time_class != TimeClass.PREPOSTEXP
     is_event[ranges(times.first[dated], times.last[dated] + 1)[1]] = False
     is_event[_further_dates(batch, scores, times, is_event)] = True
+    is_event[measured] = True
     tags = np.where(scores.event[:, INSIDE] > scores.event[:, BEGIN], INSIDE, BEGIN)
     spans = _to_spans(batch, np.where(is_event, tags, OUTSIDE))
     return Events(spans.first, spans.last, probability[spans.last])

@@ -1,0 +1,165 @@
+"""What each value is a value of, and its unit."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clintemp.annotate.batch import Batch
+from clintemp.annotate.concepts.naming import Names
+from clintemp.annotate.mentions import Events
+from clintemp.annotate.values.find import Values
+from clintemp.annotate.values.staging import STAGE
+from clintemp.annotate.values.written import Written
+from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, run_starts
+from clintemp.core.labels import Course, Kind, Specimen
+from clintemp.vocabulary.index import NO_CONCEPT
+from clintemp.vocabulary.quantities import plausible_scales, scales_of, value_names
+from clintemp.vocabulary.vocabulary import Vocabulary
+
+_SIZE_WORDS = re.compile(
+    r"(?:.* )?(?:size|sized|measur\w+|diameter|dimensions?|largest|axis|cm|mm|mass|lesion|nodule|tumou?r)"
+)
+_TUMORS = frozenset({"cancer", "tumor", "neoplasm", "mass", "nodule", "metastasis"})
+_LENGTHS = ("cm", "mm")
+_SPECIMENS = {Specimen.URINE: "urine", Specimen.SPINAL_FLUID: "CSF", Specimen.BODY_FLUID: "body fluid"}
+_NAMES_SPECIMEN = re.compile(r"urin|csf|cerebrospinal|fluid|pressure|gravity|esterase|nitrite", re.IGNORECASE)
+_BLOOD_COUNTS = re.compile(r"H ?(?:[&/]|and) ?H\b", re.IGNORECASE)
+_NEAR_TOKENS = 4
+_DISEASE_TOKENS = 60
+
+
+class Subject(NamedTuple):
+    """A concept's name, and its number if the vocabulary lists it."""
+
+    name: str
+    number: int = NO_CONCEPT
+
+
+class _Disease(NamedTuple):
+    name: str
+    is_tumor: bool
+
+
+def name_measured(
+    batch: Batch, events: Events, names: Names, values: Values, vocabulary: Vocabulary
+) -> tuple[Names, dict[str, pa.Array]]:
+    """The events' names, mended where a value shows them to be tests; and the vocabulary's columns for each value."""
+    subjects = _subjects(batch, events, names, values, vocabulary)
+    numbers = np.array([subject.number for subject in subjects], dtype=np.int64)
+    described = vocabulary.describe(numbers, np.full(len(numbers), NO_CONCEPT))
+    described["concept"] = pa.array([subject.name for subject in subjects], pa.string())
+    return _rename(events, names, events.last.searchsorted(values.name), described), described
+
+
+def _subjects(
+    batch: Batch, events: Events, names: Names, values: Values, vocabulary: Vocabulary
+) -> list[Subject]:
+    event = events.last.searchsorted(values.name)
+    concepts, phrases = (names.columns[name].take(event).to_pylist() for name in ("concept", "text"))
+    words = batch.tokens.text(values.name, values.name)
+    diseases = _diseases(batch, events, names, values)
+    subjects = []
+    for at, written in enumerate(values.written):
+        text = batch.tokens.texts[batch.tokens.note[values.name[at]]]
+        name = (
+            values.concept[at]
+            or _blood_count(text, int(batch.tokens.start[values.name[at]]), words[at], written)
+            or _quantity(concepts[at], phrases[at].lower(), words[at].lower(), written, vocabulary)
+        )
+        if name == STAGE or (
+            written.unit in _LENGTHS and _SIZE_WORDS.fullmatch(name) and not scales_of(name)
+        ):
+            name = _of_disease(name, diseases[at])
+        elif values.specimen[at] in _SPECIMENS and not _NAMES_SPECIMEN.search(name):
+            name = _in_specimen(_SPECIMENS[values.specimen[at]], name, words[at], vocabulary)
+        subjects.append(_listed_test(name, vocabulary) or Subject(name))
+    return subjects
+
+
+def _listed_test(name: str, vocabulary: Vocabulary) -> Subject | None:
+    number = vocabulary.concept_named(name)
+    return Subject(vocabulary.name_of(number), number) if vocabulary.kind[number] == Kind.TEST else None
+
+
+def _blood_count(text: str, start: int, word: str, written: Written) -> str | None:
+    """Of "H&H 9.1/27", the number before the slash is the hemoglobin."""
+    if word.upper() not in ("H", "HH") or not (
+        len(word) == 2 or _BLOOD_COUNTS.search(text, max(0, start - 6), start + 8)
+    ):
+        return None
+    return "hematocrit" if text[: written.start].endswith(("/", "/ ", "and ")) else "hemoglobin"
+
+
+def _quantity(concept: str, phrase: str, word: str, written: Written, vocabulary: Vocabulary) -> str:
+    """Of the senses that the words have before a value, the first that the value fits."""
+    short, is_test = value_names(), _listed_test(concept, vocabulary)
+    # "Pressure" alone is the blood's, but not so "wedge pressure". Any pain's number is a pain score.
+    is_alone = " " not in concept or vocabulary.kind[vocabulary.concept_named(concept)] == Kind.PROBLEM
+    senses = short.get(phrase) or short.get(concept.lower()) or (short.get(word, []) if is_alone else [])
+    if is_test:
+        senses = [*senses, concept] if phrase == word else [concept, *senses]
+    return next((sense for sense in senses if _fits(sense, written)), senses[0] if senses else concept)
+
+
+def _fits(concept: str, written: Written) -> bool:
+    scales = scales_of(concept)
+    if any(written.unit and scale.unit == written.unit for scale in scales):
+        return True
+    return not scales or written.number is None or bool(plausible_scales(concept, written.number))
+
+
+def _in_specimen(specimen: str, name: str, word: str, vocabulary: Vocabulary) -> str:
+    listed = _listed_test(f"{specimen} {word}", vocabulary)
+    return listed.name if listed else f"{specimen} {name}"
+
+
+def _of_disease(name: str, disease: _Disease | None) -> str:
+    """A size or a stage is a tumor's only where the text has a tumor for it."""
+    if name != STAGE and not re.fullmatch(r"measur\w+|largest|[cm]m|size[d]?|diameter", name):
+        is_tumor = disease and disease.is_tumor
+        return "tumor size" if is_tumor else name
+    quantity = STAGE if name == STAGE else "size"
+    if disease and disease.is_tumor:
+        return "cancer stage" if name == STAGE else "tumor size"
+    return f"{quantity} of {disease.name}" if disease else f"unspecified {quantity}"
+
+
+def _diseases(batch: Batch, events: Events, names: Names, values: Values) -> list[_Disease | None]:
+    """For each value, the problem that follows it at once, as in "stage II melanoma", or else the last before it."""
+    is_problem = np.append(events.kind == Kind.PROBLEM, False)
+    head, opening = np.append(events.last, 0), np.append(names.phrase.first, 0)
+    at = events.last.searchsorted(values.token)
+    after = np.minimum(first_at_or_after(is_problem)[at], len(events))
+    before = np.where(at > 0, last_at_or_before(is_problem)[at - 1], -1)
+    commas = np.cumsum(batch.starts | batch.tokens.among(", ; ) and with"))
+    follows = is_problem[after] & (opening[after] - values.token <= _NEAR_TOKENS)
+    follows &= commas[head[after]] == commas[values.token]
+    precedes = (values.token - head[before] <= _DISEASE_TOKENS) & (before >= 0)
+    precedes &= batch.tokens.note[head[before]] == batch.tokens.note[values.token]
+    chosen = pa.array(np.where(follows, after, before), mask=~(follows | precedes))
+    concepts, chains = (names.columns[name].take(chosen).to_pylist() for name in ("concept", "broader"))
+    return [
+        concept and _Disease(concept, not _TUMORS.isdisjoint([concept, *(chain or "").split("|")]))
+        for concept, chain in zip(concepts, chains, strict=True)
+    ]
+
+
+def _rename(events: Events, names: Names, event: Array, described: dict[str, pa.Array]) -> Names:
+    """ "Lithium 1.9" names a test. A problem keeps its name though it has a value, as "chest pain 7/10" does."""
+    value = np.flatnonzero(run_starts(event) & (events.kind[event] != Kind.PROBLEM))
+    chosen = np.full(len(events), -1)
+    chosen[event[value]] = value
+    is_measured = chosen >= 0
+    events.kind = np.where(is_measured, Kind.TEST, events.kind)
+    rows = pa.array(chosen, mask=~is_measured)
+    renamed = {
+        name: pc.if_else(is_measured, column.take(rows), names.columns[name])
+        for name, column in described.items()
+    }
+    course = np.where(is_measured, Course.EPISODIC, names.course)
+    columns = names.columns | renamed | {"course": pa.array(Course.names()).take(course)}
+    return replace(names, course=course, is_drug=names.is_drug & ~is_measured, columns=columns)

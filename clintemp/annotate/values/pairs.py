@@ -1,0 +1,192 @@
+"""Which numbers may be values of which names, and the features that say whether they are."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from clintemp.annotate.batch import Batch
+from clintemp.annotate.concepts.matching import Words, longest_terms
+from clintemp.annotate.context.attachment import Attachments, position_features, wording_features
+from clintemp.annotate.context.clauses import clauses_of
+from clintemp.annotate.layout.lines import lines_of
+from clintemp.annotate.mentions import Spans, Times
+from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, ranges, shift, take
+from clintemp.core.hashing import code, join
+from clintemp.core.labels import Kind
+from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, grade, log_odds
+from clintemp.text.words import Shape
+from clintemp.vocabulary.quantities import value_words
+from clintemp.vocabulary.vocabulary import Vocabulary
+
+_ROMAN = "i ii iii iv v ia ib ic iia iib iic iiia iiib iiic iva ivb ivc ii-iii i-ii iii-iv"
+_MAY_NAME, _LIKELY_NAME = 0.02, 0.25
+_NUMBERS_AHEAD, _TOKENS_AHEAD, _TOKENS_BACK = 9, 40, 5
+_MOST_PARTS = 4
+_SPECIMENS = (
+    "urine urinalysis ua u/a urinary dipstick dip microscopy csf lp puncture cerebrospinal spinal fluid synovial "
+    "pleural ascitic ascites peritoneal aspirate aspiration paracentesis thoracentesis arthrocentesis marrow "
+    "blood serum plasma cbc bmp cmp chemistry chemistries labs lab laboratory abg vbg gas vitals"
+)
+
+
+@dataclass(repr=False)
+class ValuePairs(Attachments):
+    """A name is one token, the head of its phrase. An item is a number's token, or a part of it."""
+
+    part: Array
+    """0 for the whole token; else which of its slashed numbers, from 1."""
+    parts: Array
+    name_probability: Array
+    in_time: Array
+    """These two have one entry a token."""
+    listed: Array
+    """The kind of the term that covers the name, plus 2; 1 for a word of `value_names.csv`; else 0."""
+
+
+def pair_values(words: Words, vocabulary: Vocabulary, name_probability: Array, times: Times) -> ValuePairs:
+    batch, tokens = words.batch, words.batch.tokens
+    is_word = (tokens.shape >= Shape.LOWER) & (tokens.shape <= Shape.MIXED)
+    is_number = (tokens.shape == Shape.NUMBER) | (tokens.among(_ROMAN) & (tokens.shape >= Shape.TITLE))
+    numbers = np.flatnonzero(is_number)
+    leads_number = shift(is_number, 1) | (shift(is_number, 2) & shift(tokens.among(": = - of is was <"), 1))
+    names = np.flatnonzero(is_word & ((name_probability >= _MAY_NAME) | leads_number))
+    listed = _listed(words, vocabulary, names)
+    kept = (name_probability[names] >= _MAY_NAME) | (listed == 1) | (listed == Kind.TEST + 2)
+    names, listed = names[kept], listed[kept]
+
+    keys = np.unique(np.concatenate([_along(batch, names, numbers), _down(batch, names, numbers)]))
+    number, name = keys >> 32, keys & 0xFFFFFFFF
+    number, name = number[number != name], name[number != name]
+    parts = np.array([written.count("/") + 1 for written in tokens.text(number, number)], dtype=np.int64)
+    pair, part = ranges(np.zeros_like(parts), np.where((parts > 1) & (parts <= _MOST_PARTS), parts + 1, 1))
+    number, name, parts = number[pair], name[pair], parts[pair]
+    in_time = np.zeros(len(tokens), dtype=np.int64)
+    time, token = ranges(times.first, times.last + 1)
+    in_time[token] = 1 + times.time_class[time]
+    return ValuePairs(
+        batch,
+        Spans(name, name),
+        Spans(number, number),
+        sort=np.minimum(part, 2),
+        other_names=np.flatnonzero(name_probability >= _LIKELY_NAME),
+        other_items=numbers[in_time[numbers] == 0],
+        part=part,
+        parts=parts,
+        name_probability=name_probability,
+        in_time=in_time,
+        listed=listed[names.searchsorted(name)],
+    )
+
+
+def _listed(words: Words, vocabulary: Vocabulary, names: Array) -> Array:
+    found = longest_terms(words, vocabulary.index, names, np.zeros(len(words.key), dtype=bool))
+    listed = np.where(found.term >= 0, vocabulary.kind[vocabulary.index.concept[found.term]] + 2, 0)
+    is_short_name = words.batch.tokens.among(value_words())[names]
+    return np.where(is_short_name & (listed != Kind.TEST + 2), 1, listed)
+
+
+def _along(batch: Batch, names: Array, numbers: Array) -> Array:
+    """The numbers just before each name, and after it in its sentence or line, as number << 32 | name."""
+    lines = lines_of(batch)
+    # A form may set the answer under or after its question.
+    end = np.maximum(batch.sentence_last[names + 2], lines.last[lines.line[names]])
+    end = np.minimum(np.minimum(end, names + _TOKENS_AHEAD), batch.note_bounds[batch.tokens.note[names] + 1])
+    start = numbers.searchsorted(np.maximum(names - _TOKENS_BACK, batch.sentence_first[names]))
+    stop = np.minimum(numbers.searchsorted(names) + _NUMBERS_AHEAD, numbers.searchsorted(end, "right"))
+    name, number = ranges(start, stop)
+    return numbers[number] << 32 | names[name]
+
+
+def _down(batch: Batch, names: Array, numbers: Array) -> Array:
+    """The numbers in the column under each name."""
+    lines, keys = lines_of(batch), []
+    numbers = numbers[lines.header_row[lines.line[numbers]] >= 0]
+    for heading in lines.column_headings(numbers):
+        next_cell = shift(first_at_or_after(lines.cell_starts), 1)[heading] * (heading >= 0)
+        number, name = ranges(names.searchsorted(heading), names.searchsorted(next_cell))
+        keys.append(numbers[number] << 32 | names[name])
+    return np.concatenate(keys)
+
+
+def _name(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
+    batch, name, reach = pairs.batch, pairs.name.last, pairs.reach
+    probability, form = pairs.name_probability, batch.of_tokens("form")
+    owner, token = ranges(pairs.left + 1, np.minimum(pairs.right, pairs.left + _TOKENS_AHEAD))
+    in_the_way = np.zeros(len(pairs), dtype=np.float32)
+    np.maximum.at(in_the_way, owner, probability[token])
+    yield DenseBlock("name odds", log_odds(np.column_stack([probability[name], in_the_way])) / 2)
+    sure, lines = grade(np.sqrt(probability[name])), lines_of(batch)
+    by_count, by_width = (
+        heading == lines.cell_first[name] for heading in lines.column_headings(pairs.item.first)
+    )
+    cues = [batch.cues.before(category, name).code for category in ("condition", "relative", "negation")]
+    yield Block(
+        [
+            ("sure", join(sure, reach)),
+            ("sure+rival", join(sure, grade(np.sqrt(in_the_way)), pairs.follows)),
+            ("listed", join(pairs.listed, reach, pairs.right - pairs.left <= 2)),
+            ("listed+sure", join(pairs.listed, sure)),
+            ("listed+after item", join(pairs.listed, form[pairs.item.last + 1])),
+            ("heads column", join(by_count, by_width, pairs.apart(lines.line, 1))),
+            *((f"cue {number}", cue) for number, cue in enumerate(cues)),
+            ("any cues", join(*(cue != 0 for cue in cues))),
+            ("finite", form[clauses_of(batch).finite_verb[name]]),
+        ]
+    )
+
+
+def _number(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
+    """The number's looks, and its place in "9.1/27" against the name's in "H/H" or "BUN and creatinine"."""
+    batch, name, number, tokens = pairs.batch, pairs.name.last, pairs.item.first, pairs.batch.tokens
+    form, pattern = batch.of_tokens("form"), batch.of_tokens("pattern")
+    is_name = pairs.name_probability >= _MAY_NAME * 3
+    joins = tokens.among("/ & and ,")
+    after_name = joins[name - 1] * (1 + is_name[name - 2]) * (tokens.shape[name - 2] != Shape.NUMBER)
+    before_name = joins[name + 1] * (1 + is_name[name + 2])
+    in_run = join(after_name, before_name, form[name - 1] == code("/"), form[name + 1] == code("/"))
+    part = join(pairs.part, pairs.parts)
+    denominators = [code(text.partition("/")[2]) for text in tokens.text(number, number)]
+    previous = take(pairs.other_items, pairs.other_items.searchsorted(number) - 1)
+    yield Block(
+        [
+            ("in time", join(pairs.in_time[number], pairs.reach, pattern[number])),
+            ("pattern", join(pattern[number], part)),
+            ("name+pattern", join(form[name], pattern[number], part)),
+            ("name+part", join(form[name], part)),
+            ("denominator", join(np.array(denominators, dtype=np.uint32), pairs.part)),
+            ("run", join(in_run, part, pairs.names_between, pairs.items_between > 0)),
+            ("run+items", join(in_run, pairs.names_between, pairs.items_between, pairs.parts > 1)),
+            ("like the last", join(pairs.reach, pattern[previous] == pattern[number], form[number - 1])),
+        ]
+    )
+
+
+def _specimen(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
+    batch, name, form = pairs.batch, pairs.name.last, pairs.batch.of_tokens("form")
+    cue = last_at_or_before(batch.tokens.among(_SPECIMENS))[name - 1]
+    is_near = batch.paragraph[cue] == batch.paragraph[name]
+    said = np.where(is_near, form[cue], 0)
+    sentences = np.minimum(batch.sentence[name] - batch.sentence[cue], 2) * is_near
+    yield Block(
+        [
+            ("specimen", said),
+            ("specimen+sentences", join(said, sentences)),
+            ("specimen+distance", join(said, (name - cue > 3) * is_near, (name - cue > 20) * is_near)),
+            ("specimen pair", join(said, form[cue - 1] * is_near)),
+            ("specimen+name", join(said, form[name])),
+            ("analyte", form[name]),
+            ("analyte+pattern", join(form[name], batch.of_tokens("pattern")[pairs.item.first])),
+        ]
+    )
+
+
+VALUE_FEATURES = Features[ValuePairs](
+    {
+        "position": position_features,
+        "wording": wording_features,
+        "name": _name,
+        "number": _number,
+        "specimen": _specimen,
+    }
+)

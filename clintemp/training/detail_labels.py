@@ -1,0 +1,112 @@
+"""What a chart's marks say of values and of drugs, as each model's answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clintemp.annotate.drugs.reasons import ReasonPairs
+from clintemp.annotate.drugs.sig import Field, SigPairs, read_dose
+from clintemp.annotate.facts.reading import Reading
+from clintemp.annotate.values.days import DAY_TASKS, DatePairs, Undated
+from clintemp.annotate.values.find import read_candidates
+from clintemp.annotate.values.pairs import ValuePairs
+from clintemp.core.arrays import Array, Days
+from clintemp.core.labels import Specimen, Standing
+from clintemp.labelled.charts import ChartMark
+from clintemp.labelled.details import marked_values, plain_value, sig_of
+from clintemp.labelled.gold import UNLABELLED
+from clintemp.labelled.judging import Marked
+
+_SPECIMENS = {
+    Specimen.URINE: ("urine_", "urinary_"),
+    Specimen.SPINAL_FLUID: ("csf_",),
+    Specimen.BODY_FLUID: ("synovial_", "pleural_", "ascit", "peritoneal_", "pericardial_fluid", "fluid_"),
+}
+
+
+def value_labels(pairs: ValuePairs, heads: Array, marks: Sequence[ChartMark]) -> dict[str, Array]:
+    """`heads` has the head token of each of the `marks`, which are measurements.
+
+    A mark gives its values but not their places, so each is the nearest number that is written like it.
+    """
+    is_value, specimen = np.zeros(len(pairs), dtype=np.int64), np.full(len(pairs), UNLABELLED)
+    order = np.lexsort((np.abs(pairs.item.first - pairs.name.last), ~pairs.follows, pairs.name.last))
+    names, tokens, taken = pairs.name.last[order], pairs.batch.tokens, set()
+    for head, mark in zip(heads.tolist(), marks, strict=True):
+        at, text = (
+            order[names.searchsorted(head) : names.searchsorted(head, "right")],
+            tokens.texts[tokens.note[head]],
+        )
+        written = [plain_value(text[one.start : one.end]) for one in read_candidates(pairs, at)]
+        for value, _ in marked_values(mark.details):
+            for pair, one in zip(at.tolist(), written, strict=True):
+                if one == value and (pairs.item.first[pair], pairs.part[pair]) not in taken:
+                    taken.add((pairs.item.first[pair], pairs.part[pair]))
+                    is_value[pair], specimen[pair] = 1, _specimen(mark.details[0])
+                    break
+    return {"value": is_value, "specimen": specimen}
+
+
+def _specimen(name: str) -> Specimen:
+    return next(
+        (specimen for specimen, starts in _SPECIMENS.items() if name.startswith(starts)), Specimen.OTHER
+    )
+
+
+def marked_days(reading: Reading, marked: Marked) -> Days:
+    """Each value's day: NaN where a reader can't tell it, and infinite where it is not a marked value."""
+    tokens, values = reading.batch.tokens, reading.values
+    days, left = np.full(len(values), np.inf), {}
+    for at, (event, written) in enumerate(zip(reading.measured.tolist(), values.written, strict=True)):
+        if marked.standing[event] == Standing.MEASUREMENT:
+            if event not in left:
+                left[event] = marked_values(marked.details[event].split())
+            text = plain_value(tokens.texts[reading.note[event]][written.start : written.end])
+            if match := next((one for one in left[event] if one[0] == text), None):
+                left[event].remove(match)
+                days[at] = match[1]
+    return days
+
+
+def date_labels(pairs: DatePairs, days: Days) -> Array:
+    """A marked day has a date's if they are the same. An unknown one has the month or the year beside it."""
+    day, first, last = days[pairs.value], pairs.anchors.opening[:, 0], pairs.anchors.closing[:, 1]
+    is_beside = (pairs.apart(pairs.batch.sentence, 1) == 0) & (pairs.items_between == 0)
+    is_vague = (first < last) & is_beside & (np.isnan(day) | ((first <= day) & (day <= last)))
+    return np.where(np.isinf(day), UNLABELLED, ((first == day) & (last == day)) | is_vague)
+
+
+def day_labels(source: Undated, days: Days) -> dict[str, Array]:
+    labels = {}
+    for task, (first, last) in zip(DAY_TASKS, source.offers, strict=True):
+        is_vague = (first < last) & (source.probability >= 0.5) & ~(days < first) & ~(days > last)
+        is_right = ((first == days) & (last == days)) | is_vague
+        labels[task] = np.where(np.isinf(days) | np.isnan(first), UNLABELLED, is_right)
+    return labels
+
+
+def sig_labels(pairs: SigPairs, marked: Marked) -> Array:
+    """Only the mentions of facts are marked. Where the right words stand twice, the nearer are the answer."""
+    labels, answered = np.full(len(pairs), UNLABELLED), set()
+    is_taught = {field: any(field in details for details in marked.details) for field in ("route=", "freq=")}
+    taught = [True, is_taught["route="], is_taught["freq="], is_taught["freq="]]
+    for at in np.lexsort((pairs.right - pairs.left, pairs.names_between)).tolist():
+        drug, field = pairs.drug[at], pairs.sort[at]
+        if marked.fact[drug] < 0 or not taught[field]:
+            continue
+        wanted = sig_of(marked.details[drug])[field]
+        found = plain_value(read_dose(pairs, at)[0]) if wanted and field == Field.DOSE else pairs.meaning[at]
+        if found != wanted:
+            labels[at] = 0
+        elif (drug, field) not in answered:
+            labels[at] = 1
+            answered.add((drug, field))
+    return labels
+
+
+def reason_labels(pairs: ReasonPairs, marked: Marked) -> dict[str, Array]:
+    fact, is_drug = marked.fact[pairs.problem], marked.fact[pairs.drug] >= 0
+    return {
+        task: np.where(is_drug & (fact >= 0), getattr(marked, task)[pairs.drug] == fact, UNLABELLED)
+        for task in ("indication", "stop_reason")
+    }
