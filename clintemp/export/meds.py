@@ -1,48 +1,40 @@
-"""A MEDS data set: a row for each mention of a fact, a finding or a value, at the time of its note.
-
-Entries combine later notes, so nothing of an entry is exported, not even its id.
-"""
+"""A MEDS data set: a row for each value, and each mention of a fact or a finding, at the time of its note."""
 
 import json
 from collections import defaultdict
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.export.files import create, whole_folder, write_parquet
-from clintemp.export.ids import Numbering
-from clintemp.store.evidence import BOUNDS
+from clintemp.export.ids import Numbering, used_patients
+from clintemp.export.meds_rows import EXTENSIONS, NAMING, PREFIX, SOURCES, as_meds, codes_of, read_observed
 from clintemp.store.layout import slot_of
-from clintemp.store.reader import OpenRun, Store
+from clintemp.store.reader import OpenRun
 
 _MEDS_VERSION = "0.4.1"
-_PREFIX = "NOTE//"
-_END_OF_DAY = pa.scalar(86_399_000_000, pa.duration("us"))
-"""A note has no hour. At midnight it would be known before it was written."""
-_NAMING = ["concept", "broader", "code_system", "code"]
-_SOURCES = ["note_id", "event_id"]
 _SPLITS = ["train"] * 8 + ["tuning", "held_out"]
-_OF_THE_PATIENT = (pc.field("standing") == "fact") | (pc.field("affirmed") & (pc.field("standing") != "none"))
-"""Judged from the mention's own note. Whether it has an entry depends on later notes, and would leak them."""
+_VOCABULARIES = {"icd10cm": "ICD10CM", "rxnorm": "RxNorm", "loinc": "LOINC"}
+"""As OMOP names them, which MEDS follows."""
 
 
 def export_meds(run: OpenRun, output: str | PathLike[str]) -> dict[str, int]:
     """Writes data/ and metadata/, and returns counts."""
     store = run.store
-    columns = ["patient_id", "note_date", "standing", "affirmed", "kind", *_NAMING, *_SOURCES, *BOUNDS]
     parents: dict[str, set[str]] = defaultdict(set)
     subjects = []
     count = undated = 0
     with whole_folder(output) as folder:
         (folder / "data").mkdir(0o700)
-        numbering = Numbering((_patients(store, each) for each in store.partitions), 2**63 - 1)
+        numbering = Numbering(used_patients(store, each) for each in store.partitions)
         for partition in store.partitions:
-            patients = _patients(store, partition)
+            patients = used_patients(store, partition)
             numbers = numbering.number(patients)
-            mentions = store.read("events", partition, columns).filter(_OF_THE_PATIENT)
+            mentions = read_observed(store, partition)
             # A null time would mean "true from birth".
             undated += mentions["note_date"].null_count
             mentions = mentions.filter(pc.field("note_date").is_valid())
@@ -50,12 +42,11 @@ def export_meds(run: OpenRun, output: str | PathLike[str]) -> dict[str, int]:
             has_rows = np.isin(np.arange(len(patients)), subject)
             subjects.append(pa.table({"subject_id": numbers, "patient_id": patients, "has_rows": has_rows}))
             if len(mentions):
-                write_parquet(
-                    folder / "data" / f"{partition}.parquet", _measurements(mentions, numbers[subject])
-                )
+                write_parquet(folder / "data" / f"{partition}.parquet", as_meds(mentions, numbers[subject]))
             count += len(mentions)
-            for row in mentions.group_by(_NAMING).aggregate([]).to_pylist():
-                parents[row["concept"]].update(_parents(**row))
+            named = mentions.group_by([*NAMING, "unit"]).aggregate([])
+            for code, row in zip(codes_of(named).to_pylist(), named.to_pylist(), strict=True):
+                parents[code].update(_parents(row))
         _write_metadata(folder / "metadata", run, pa.concat_tables(subjects), parents)
     return {
         "rows": count,
@@ -64,42 +55,23 @@ def export_meds(run: OpenRun, output: str | PathLike[str]) -> dict[str, int]:
     }
 
 
-def _patients(store: Store, partition: int) -> pa.ChunkedArray:
-    notes = store.read("notes", partition, ["patient_id", "status"]).filter(pc.field("status") == "ok")
-    return pa.chunked_array([notes["patient_id"].unique()])
-
-
-def _measurements(mentions: pa.Table, subjects: np.ndarray) -> pa.Table:
-    day = mentions["note_date"]
-
-    def as_known(name: str) -> pa.ChunkedArray:
-        """A bound after the note may come from a discharge date that was filled in later, so it is widened."""
-        widened = day if name.endswith("earliest") else pa.scalar(None, pa.date32())
-        return pc.if_else(pc.greater(mentions[name], day), widened, mentions[name])
-
-    rows = {
-        "subject_id": subjects,
-        "time": pc.add(day.cast(pa.timestamp("us")), _END_OF_DAY),
-        "code": pc.binary_join_element_wise(_PREFIX, mentions["concept"], ""),
-        "numeric_value": pa.nulls(len(mentions), pa.float32()),
-        "kind": mentions["kind"],
-        **{name: as_known(name) for name in BOUNDS},
-        **{name: mentions[name] for name in _SOURCES},
-    }
-    return pa.table(rows).sort_by([("subject_id", "ascending"), ("time", "ascending")])
-
-
-def _parents(concept: str, broader: str | None, code_system: str | None, code: str | None) -> list[str]:
-    coded = [f"{code_system}/{code}"] if code_system and code else []
-    return coded + [_PREFIX + name for name in (broader or "").split("|") if name not in ("", concept)]
+def _parents(row: dict[str, Any]) -> list[str]:
+    parents = [f"{row['code_system']}/{row['code']}"] if row["code_system"] and row["code"] else []
+    for column, vocabulary in _VOCABULARIES.items():
+        parents += [f"{vocabulary}/{code}" for code in (row[column] or "").split("|") if code]
+    broader = [name for name in (row["broader"] or "").split("|") if name not in ("", row["concept"])]
+    if row["unit"]:
+        broader.append(row["concept"])
+    return parents + [PREFIX + name for name in broader]
 
 
 def _write_metadata(folder: Path, run: OpenRun, subjects: pa.Table, parents: dict[str, set[str]]) -> None:
-    concepts = sorted(parents)
+    names = sorted(parents)
+    descriptions = [name.removeprefix(PREFIX).replace("//", " in ") for name in names]
     codes = {
-        "code": pa.array([_PREFIX + concept for concept in concepts], pa.string()),
-        "description": pa.array(concepts, pa.string()),
-        "parent_codes": pa.array([sorted(parents[concept]) for concept in concepts], pa.list_(pa.string())),
+        "code": pa.array(names, pa.string()),
+        "description": pa.array(descriptions, pa.string()),
+        "parent_codes": pa.array([sorted(parents[name]) for name in names], pa.list_(pa.string())),
     }
     write_parquet(folder / "codes.parquet", pa.table(codes))
     write_parquet(folder / "subject_ids.parquet", subjects.drop_columns("has_rows"))
@@ -116,8 +88,8 @@ def _write_metadata(folder: Path, run: OpenRun, subjects: pa.Table, parents: dic
         "etl_name": "clintemp",
         "etl_version": run.manifest["versions"]["clintemp"],
         "meds_version": _MEDS_VERSION,
-        "raw_source_id_columns": _SOURCES,
-        "other_extension_columns": ["kind", *BOUNDS],
+        "raw_source_id_columns": SOURCES,
+        "other_extension_columns": ["unit", *EXTENSIONS],
     }
     with create(folder / "dataset.json") as file:
         file.write(json.dumps(dataset, indent=1).encode())

@@ -11,6 +11,7 @@ from clintemp.query.criterion import Criterion
 from clintemp.query.ranges import Range, Value
 from clintemp.query.sought import Sought
 from clintemp.store.database import select
+from clintemp.store.distinct import distinct_rows
 from clintemp.store.evidence import VALUE_PLACE
 from clintemp.store.reader import Store
 from clintemp.store.values import IS_ORIGINAL, PRESSURE, PRESSURE_PARTS, split_pressures
@@ -112,12 +113,8 @@ def judge_values(values: pa.Table, wanted: Range | None) -> pa.Table:
     """Adds `may_fit`, `doubt` and a negative `position`. Each distinct value is judged once."""
     may_fit, doubt = pa.repeat(True, len(values)), pa.nulls(len(values), pa.string())
     if wanted and len(values):
-        texts = [values[name].cast(pa.string()).fill_null("") for name in Value._fields]
-        keys = pc.binary_join_element_wise(*texts, "|")
-        distinct = keys.unique()
-        examples = values.select(Value._fields).take(pc.index_in(distinct, keys))
-        fits = [wanted.fit(Value(**row)) for row in examples.to_pylist()]
-        which = pc.index_in(keys, distinct)
+        distinct, which = distinct_rows(values, Value._fields)
+        fits = [wanted.fit(Value(**row)) for row in distinct]
         may_fit = pa.array([fit.may_fit for fit in fits]).take(which)
         doubt = pa.array([fit.doubt for fit in fits], pa.string()).take(which)
     positions = pa.array(-1 - np.arange(len(values), dtype=np.int32))

@@ -68,11 +68,11 @@ class Store:
         with self.parquet(table, partition) as parquet:
             return parquet.read(columns)
 
-    def batches(self, table: str, partition: int) -> Iterator[pa.Table]:
+    def batches(self, table: str, partition: int, columns: Sequence[str]) -> Iterator[pa.Table]:
         """A row group at a time."""
         with self.parquet(table, partition) as parquet:
             for group in range(parquet.num_row_groups):
-                yield parquet.read_row_group(group)
+                yield parquet.read_row_group(group, list(columns))
 
     def pick(
         self,

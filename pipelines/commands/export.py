@@ -1,4 +1,4 @@
-"""Write a finished run as OMOP NOTE_NLP or as a MEDS data set."""
+"""Write a finished run as OMOP tables or as a MEDS data set."""
 
 import argparse
 
@@ -14,6 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--nlp-date", type=iso_date, metavar="DATE", help="omop's nlp_date (default: the last note's date)"
     )
+    parser.add_argument(
+        "--athena", metavar="DIR", help="an Athena download, for omop's concept ids and its clinical tables"
+    )
 
 
 def main(args: argparse.Namespace) -> None:
@@ -22,8 +25,13 @@ def main(args: argparse.Namespace) -> None:
 
     if args.nlp_date and args.form != "omop":
         raise InputError("Only omop has an nlp_date: leave out --nlp-date.")
+    if args.athena is not None and args.form != "omop":
+        raise InputError("Only omop has concept ids: leave out --athena.")
     run = open_run(args.run)
-    counts = (
-        export_omop(run, args.output, args.nlp_date) if args.form == "omop" else export_meds(run, args.output)
-    )
-    print(f"{args.output}: " + ", ".join(f"{count:,} {name}" for name, count in counts.items()))
+    if args.form == "omop":
+        counts = export_omop(run, args.output, args.nlp_date, args.athena)
+    else:
+        counts = export_meds(run, args.output)
+    print(f"{args.output}:")
+    for name, count in counts.items():
+        print(f"  {count:,} {name}")

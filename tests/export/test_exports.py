@@ -79,7 +79,7 @@ def load_note_nlp(folder):
         if isinstance(kind, int):
             rule = f"TEXT CHECK (length({column}) <= {kind})"
         elif kind == "integer":
-            rule = f"INT CHECK ({column} BETWEEN {-(2**31)} AND {2**31 - 1})"
+            rule = "INT"
         else:
             rule = f"TEXT CHECK ({column} IS {kind}({column}))"
         return f"{column} {rule}" + " NOT NULL" * required
@@ -117,7 +117,11 @@ def test_note_nlp_loads_and_leads_back_to_every_mention(run, tmp_path):
         notes = {
             int(new): (patient.removeprefix("'"), note) for new, patient, note in list(csv.reader(file))[1:]
         }
-    assert len(notes) == 5 and [key for number, key in notes.items() if number >= 0] == [("7", "1")]
+    assert len(notes) == 5
+    assert {number: key for number, key in notes.items() if number >= 0} == {
+        1: ("7", "1"),
+        2**32: ("=a", "4294967296"),
+    }
     events = {event["event_id"]: event for event in pq.read_table(run / "events").to_pylist()}
     assert len(rows) == len(events)
     for row in rows:
@@ -178,7 +182,7 @@ def test_meds_up_to_a_day_is_the_same_without_later_notes(run, tmp_path):
 
 def test_numbers_never_collide():
     parts = [pa.chunked_array([ids]) for ids in (["7", "07", "3", "-1", "9" * 19], ["3", "0", "٣", "9" * 30])]
-    numbering = Numbering(parts, 2**63 - 1)
+    numbering = Numbering(parts)
     assert [numbering.number(part).tolist() for part in parts] == [[7, -1, -2, -3, -4], [-5, 0, -6, -7]]
 
 

@@ -16,6 +16,7 @@ from clintemp.core.schemas import TABLES
 from clintemp.models.model import SHIPPED
 from clintemp.timeline.build import build_timelines
 from pipelines.cli import main
+from tests.export.athena import read_rows, write_athena
 
 HERE = Path(__file__).parent
 RUN = HERE / "run-1"
@@ -68,6 +69,16 @@ def test_a_run_is_shown_and_exported(tmp_path, command):
     assert main([*map(str, command), "--output", str(output)]) == 0
     written = [output] if output.is_file() else [path for path in output.rglob("*") if path.is_file()]
     assert max(path.stat().st_size for path in written) > 2000
+
+
+def test_an_export_maps_a_runs_concepts(tmp_path):
+    athena = write_athena(tmp_path / "athena")
+    assert (
+        main(["export", "omop", str(RUN), "--output", str(tmp_path / "omop"), "--athena", str(athena)]) == 0
+    )
+    conditions = read_rows(tmp_path / "omop", "CONDITION_OCCURRENCE")
+    assert "101" in {row["condition_concept_id"] for row in conditions}
+    assert read_rows(tmp_path / "omop", "DRUG_EXPOSURE")
 
 
 def test_an_incremental_run_says_that_it_must_be_made_again(tmp_path, capsys):
