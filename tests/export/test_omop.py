@@ -1,4 +1,5 @@
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -163,6 +164,15 @@ def test_the_tables_load_into_postgresql(exported, athena, tmp_path):
         psql(f"TRUNCATE {', '.join(TABLES)};\n{widen}\n\\cd '{tmp_path}'\n{load}")
         assert psql("SELECT DISTINCT person_id FROM measurement") == [str(2**40)]
         assert psql("SELECT min(note_id) FROM note_nlp") == [str(2**40 * 100)]
+
+
+@pytest.mark.parametrize("command", re.findall(r"^clintemp (export .*)", PAGE, re.MULTILINE))
+def test_the_manuals_commands(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_run(tmp_path / "out", [chart()])
+    write_athena(tmp_path / "athena")
+    assert main(shlex.split(command)) == 0
+    assert any((tmp_path / command.split()[1]).iterdir())
 
 
 def test_a_folder_that_is_no_whole_download(exported, tmp_path, capsys):

@@ -1,16 +1,15 @@
 """The OMOP concepts of a run's rows."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.export.omop import cdm
 from clintemp.export.omop.athena import PROCEDURE_NAME, Key, Match, read_matches
-from clintemp.store.distinct import distinct_rows
+from clintemp.store.distinct import row_keys
 from clintemp.store.reader import Store
 from clintemp.store.values import PRESSURE_PARTS
 from clintemp.vocabulary.quantities import ucum_of
@@ -42,31 +41,25 @@ class Term(NamedTuple):
             yield [Key.of(self.code_system, self.code)]
 
 
-@dataclass(frozen=True, repr=False)
-class Concepts:
-    _matches: dict[Key, list[Match]]
+_TERMS = pa.schema(dict.fromkeys(Term._fields, pa.string()))
 
-    @classmethod
-    def load(cls, athena: Path, store: Store) -> Self:
-        keys = {_snomed(code) for code in (*cdm.ROUTES.values(), *cdm.RESULTS.values())}
-        terms = {Term(loinc=code) for code in PRESSURE_PARTS.values()}
-        for partition in store.partitions:
-            for table in ("events", "timeline"):
-                for rows in store.batches(table, partition, Term._fields):
-                    terms.update(Term(**row) for row in _terms(rows)[0])
-            values = store.read("measurements", partition, ["loinc", "unit", "standard_unit"])
-            terms.update(Term(loinc=code) for code in values["loinc"].unique().to_pylist())
-            for column in ("unit", "standard_unit"):
-                keys.update(map(_ucum, values[column].unique().drop_null().to_pylist()))
-        keys.update(key for term in terms for choice in term.choices() for key in choice)
-        return cls(read_matches(athena, keys))
+
+class Concepts:
+    """Looks up each of a run's distinct terms once."""
+
+    def __init__(self, athena: Path, store: Store) -> None:
+        rows, units = _terms_and_units(store)
+        terms = [Term(**row) for row in rows.to_pylist()]
+        keys = {key for term in terms for choice in term.choices() for key in choice}
+        keys.update(map(_ucum, units), map(_snomed, (*cdm.ROUTES.values(), *cdm.RESULTS.values())))
+        self._matches = read_matches(athena, keys)
+        self._term_keys = row_keys(rows, Term._fields).combine_chunks()
+        self._term_matches = pa.array([self._of_term(term) for term in terms], _MATCHES)
 
     def of_rows(self, rows: pa.Table) -> pa.Array:
         """For each row, a list of one or more (source_id, concept_id, domain, code)."""
-        terms, which = _terms(rows)
-        return (
-            pa.array([self._of_term(Term(**term)) for term in terms], _MATCHES).take(which).combine_chunks()
-        )
+        which = pc.index_in(row_keys(_terms(rows), Term._fields), self._term_keys)
+        return self._term_matches.take(which.combine_chunks())
 
     def of_units(self, units: pa.ChunkedArray) -> pa.ChunkedArray:
         return self._ids(units, _ucum, "Unit")
@@ -98,12 +91,26 @@ class Concepts:
         return unmapped[0] if unmapped else [(*Match(), None)]
 
 
-def _terms(rows: pa.Table) -> tuple[list[dict[str, Any]], pa.ChunkedArray]:
+def _terms_and_units(store: Store) -> tuple[pa.Table, set[str]]:
+    """The distinct ones of a run."""
+    terms, units, codes = _TERMS.empty_table(), set(), set(PRESSURE_PARTS.values())
+    for partition in store.partitions:
+        found = [_terms(store.read(table, partition, Term._fields)) for table in ("events", "timeline")]
+        terms = pa.concat_tables([terms, *found]).group_by(Term._fields).aggregate([])
+        values = store.read("measurements", partition, ["loinc", "unit", "standard_unit"])
+        codes.update(values["loinc"].unique().to_pylist())
+        for column in ("unit", "standard_unit"):
+            units.update(values[column].unique().drop_null().to_pylist())
+    of_values = pa.Table.from_pylist([{"loinc": code} for code in codes], _TERMS)
+    return pa.concat_tables([terms, of_values]), units
+
+
+def _terms(rows: pa.Table) -> pa.Table:
     """Most rows are unlisted phrases, which are all one term once the names that can't match are blanked."""
     is_named = pc.is_in(rows["fact_kind"], pa.array(["procedure", "test"]))
     columns = {name: rows[name] for name in Term._fields}
     columns |= {name: pc.if_else(is_named, rows[name], None) for name in ("concept", "fact_kind")}
-    return distinct_rows(pa.table(columns), Term._fields)
+    return pa.table(columns, _TERMS)
 
 
 def _snomed(code: str) -> Key:

@@ -64,7 +64,7 @@ def export_omop(
             "nlp_date": nlp_date or _last_day(store),
             "section_concept_id": cdm.NO_MATCH,
         }
-        concepts = None if athena is None else Concepts.load(Path(athena), store)
+        concepts = None if athena is None else Concepts(Path(athena), store)
         files = _Output(folder, cdm.NOTE_FILES | (cdm.CLINICAL_FILES if concepts else {}), stack)
         counts = _write_mentions(store, files, concepts, constants)
         if concepts:

@@ -10,7 +10,7 @@ from clintemp.core.schemas import CODE_COLUMNS
 from clintemp.export.omop.cdm import NO_MATCH
 from clintemp.export.omop.concepts import Concepts
 from clintemp.export.omop.text import as_cell, on_one_line
-from clintemp.store.evidence import BOUNDS, excerpts
+from clintemp.store.evidence import BOUNDS, excerpts, note_keys
 from clintemp.store.reader import Store
 
 _WIDTH = 250
@@ -57,9 +57,14 @@ def _snippets(events: pa.Table, texts: pa.Table) -> pa.Array:
         events[name].to_numpy() for name in ("sentence_start_char", "sentence_end_char", "phrase_start_char")
     )
     start = np.maximum(first, np.minimum(phrase - _LEAD, last - _WIDTH))
-    snippets = on_one_line(excerpts(texts, events, start, np.minimum(last, start + _WIDTH)))
+    end = np.minimum(last, start + _WIDTH)
+    # The mentions of a sentence follow one another, and share its snippet.
+    note = pc.dictionary_encode(note_keys(events).combine_chunks()).indices.to_numpy()
+    is_new = np.diff([note, start, end], prepend=-1).any(axis=0)
+    notes = events.select(["patient_id", "note_id"]).filter(is_new)
+    snippets = on_one_line(excerpts(texts, notes, start[is_new], end[is_new]))
     # A spreadsheet would take a list's bullet for the start of a formula.
-    return pc.utf8_ltrim(snippets, " =+-@")
+    return pc.utf8_ltrim(snippets, " =+-@").take(np.cumsum(is_new) - 1)
 
 
 def _modifiers(events: pa.Table) -> pa.Array:
