@@ -134,6 +134,8 @@ class Resolver:
         known = {name.lower(): row.concept for row in read_shipped() for name in row.names}
         close = dict.fromkeys(known[name] for name in get_close_matches(term.lower(), known, 6, 0.7))
         mends = [f"try {', '.join(close)}" if close else "try another name for it"]
+        if bare_code(f"{term}*"):
+            mends.append(f"write {term}* for the ICD-10-CM codes that start so")
         if self._lacks_site_terms:
             mends.append("give the run's --vocabulary for a site's synonyms and unused terms")
         return InputError(f'"{term}" is in neither the vocabulary nor the run: {", or ".join(mends)}.')

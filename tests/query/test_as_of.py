@@ -10,6 +10,8 @@ QUERIES = [
     (["surgery", "MI", "pneumonia"], {"within_after": 3, "index_admission": True}),
     (["imaging", "statin"], {"within_after": 30, "index_concept": "heart disease"}),
     (["cancer"], {"within_before": 2000, "held": True, "hedged": True}),
+    (["I21", "I63", "83367"], {"within_before": 400}),
+    (["blood pressure", "HbA1c"], {}),
 ]
 STAY = {"patient_id": "p4", "admission_date": "2020-11-01", "discharge_date": "2020-11-20"}
 EXTRA = [

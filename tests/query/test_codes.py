@@ -80,6 +80,7 @@ def test_a_term_that_is_a_name_and_a_code_is_refused(run, tmp_path):
         ("icd10cm:410.7", "no ICD-10-CM code"),
         ("icd10cm:", "no ICD-10-CM code"),
         ("4548-5", "neither the vocabulary"),
+        ("Q9", r"write Q9\* for"),
         ("D999999", "neither the vocabulary"),
         ("I21' OR 1=1", "neither the vocabulary"),
         (83367, "as text"),

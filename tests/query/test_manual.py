@@ -54,4 +54,12 @@ def test_the_python_examples(demo, capsys):
         exec(code, names)
         if "out/timeline" in code:
             assert len(names["rows"]) == len(demo.timeline("p1").entries)
-    assert capsys.readouterr().out.startswith("before appendectomy")
+    printed = capsys.readouterr().out
+    assert printed.startswith("before appendectomy")
+    assert set(re.findall(r"^print\(.*\n# (.*)", PAGE, re.MULTILINE)) <= set(printed.splitlines())
+
+
+@pytest.mark.parametrize("command", re.findall(r"^clintemp (query .*)", PAGE, re.MULTILINE))
+def test_a_command_finds_a_patient(command, capsys):
+    assert main(shlex.split(command)) == 0
+    assert re.search(r": [1-9] certain", capsys.readouterr().out)
