@@ -26,13 +26,15 @@ _OF_THE_PATIENT = (pc.field("standing") == "fact") | (pc.field("affirmed") & (pc
 
 
 def read_observed(store: Store, partition: int) -> pa.Table:
-    """The patients' mentions and values. A mention that has values gives way to them."""
+    """The patients' mentions and values. A test gives way to its values, but a problem with a stage stays."""
     columns = dict.fromkeys(
         ["patient_id", "note_date", "standing", "affirmed", *NAMING, *SOURCES, *EXTENSIONS]
     )
     mentions = store.read("events", partition, list(columns)).filter(_OF_THE_PATIENT)
     values = store.read("measurements", partition)
-    mentions = mentions.filter(pc.invert(pc.is_in(mentions["event_id"], values["event_id"].unique())))
+    has_values = pc.field("event_id").isin(values["event_id"].unique())
+    is_problem = (pc.field("standing") == "fact") & (pc.field("kind") == "problem")
+    mentions = mentions.filter(~has_values | is_problem)
     parts = [mentions, _of_values(split_pressures(values.filter(IS_ORIGINAL)))]
     return pa.concat_tables(parts, promote_options="default")
 

@@ -65,3 +65,12 @@ def test_standard_codes_are_parents(folder):
     assert parents["NOTE//Caduet"] == ["RxNorm/17767", "RxNorm/83367"]
     assert parents["NOTE//NSTEMI"] == ["ICD10CM/I21.4"]
     assert parents["NOTE//hemoglobin A1c//%"] == ["LOINC/4548-4", "NOTE//hemoglobin A1c"]
+
+
+def test_a_problem_keeps_its_row_beside_its_stage(tmp_path):
+    chart = Chart("7").fact(DAY, "lymphoma", f"{DAY} " * 4).value(DAY, "cancer stage", "IV", 4)
+    problem = chart.rows["events"][0]
+    chart.rows["events"], chart.rows["measurements"][0]["event_id"] = [problem], problem["event_id"]
+    export_meds(write_run(tmp_path / "run", [chart]), tmp_path / "meds")
+    codes = pq.read_table(tmp_path / "meds" / "data")["code"].to_pylist()
+    assert codes == ["NOTE//lymphoma", "NOTE//cancer stage"]
