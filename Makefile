@@ -38,6 +38,11 @@ lint: $(INSTALLED)
 model: $(INSTALLED)
 	$(BIN)/python -m clintemp.training.rebuild data/labels data/charts
 
+# Needs the outside corpora: see docs/concepts.md.
+.PHONY: vocabulary
+vocabulary: $(INSTALLED)
+	$(BIN)/python -m clintemp.vocabulary.sources "$(CLINTEMP_CORPORA)"
+
 docs: $(INSTALLED)
 	$(BIN)/python -m clintemp.store.describe > docs/tables.md
 

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from clintemp.core.errors import InputError
 from clintemp.query.codes import Code, bare_code, prefixed_code
 from clintemp.query.sought import NAMING, Sought
-from clintemp.store.listed import listed_concepts
 from clintemp.store.reader import Store
 from clintemp.store.values import PRESSURE, SYSTOLIC
 from clintemp.vocabulary.lists import read_shipped
@@ -82,7 +81,7 @@ class Resolver:
 
     @cached_property
     def _listed(self) -> pa.Table:
-        return listed_concepts(self._vocabulary)
+        return self._vocabulary.listed_codes()
 
     def _listed_with(self, code: Code) -> dict[str, str]:
         """The vocabulary's concepts with a code, and their courses."""
@@ -94,7 +93,7 @@ class Resolver:
 
     def _names(self, term: str, may_be_phrase: bool = True) -> set[str]:
         """A code that a note spells out becomes a phrase of the run, which must not stand in the code's way."""
-        listed = self._vocabulary.look_up(term) if term else []
+        listed = self._vocabulary.look_up(term, standard_codes=False) if term else []
         names = {concept.concept for concept in listed}
         if len(names) > 1 and any((concept.code or "").lower() != term.lower() for concept in listed):
             if self._lacks_site_terms and term in self._named([term]):

@@ -5,18 +5,9 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from clintemp.core.labels import Course
 from clintemp.core.schemas import CODE_COLUMNS
-from clintemp.core.tables import label_column
 from clintemp.vocabulary.index import NO_CONCEPT
 from clintemp.vocabulary.vocabulary import Vocabulary
-
-
-def listed_concepts(vocabulary: Vocabulary) -> pa.Table:
-    """A site's and the shipped ones, with their `course` and the columns that name them in `events`."""
-    numbers = np.arange(vocabulary.listed_count)
-    course = label_column(Course, vocabulary.course[numbers])
-    return pa.table(_describe(vocabulary, numbers) | {"course": course})
 
 
 def shipped_codes(concepts: pa.ChunkedArray) -> dict[str, pa.Array]:

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from clintemp.core.errors import InputError
 from clintemp.core.labels import Course, Kind
+from clintemp.core.schemas import CODE_COLUMNS
 from clintemp.core.small_tables import read_small_table
 from clintemp.vocabulary.index import NO_CONCEPT, Entries, TermIndex
 from clintemp.vocabulary.spelling import name_keys, with_marks, without_marks
@@ -26,8 +28,9 @@ _OPTIONAL = (
     "broader|parent",
     "code_system|system|vocabulary_id",
     "code|concept_code",
+    *CODE_COLUMNS,
 )
-_FACTS = ("kind", "course", "broader", "code_system", "code")
+_FACTS = ("kind", "course", "broader", "code_system", "code", *CODE_COLUMNS)
 
 
 @dataclass
@@ -127,6 +130,9 @@ def combine(site: Sequence[Row], shipped: Sequence[Row]) -> list[Row]:
             row = replace(
                 row, broader=row.broader or known.broader, code=coded.code, code_system=coded.code_system
             )
+            row.icd10cm, row.rxnorm, row.loinc = (
+                getattr(row, name) or getattr(known, name) for name in CODE_COLUMNS
+            )
         elif number in mixed:
             continue
         rows[number] = replace(
@@ -143,20 +149,19 @@ def combine(site: Sequence[Row], shipped: Sequence[Row]) -> list[Row]:
     ]
     spelt = {row.concept.lower(): row.concept for row in reversed(rows)}
     spelt |= {old.lower(): new for old, new in renamed.items()}
-    return [replace(row, broader=spelt.get(row.broader.lower(), row.broader)) for row in rows]
+
+    def respelt(broader: str) -> str:
+        parents = map(str.strip, broader.split("|"))
+        return "|".join(spelt.get(parent.lower(), parent) for parent in parents if parent)
+
+    return [replace(row, broader=respelt(row.broader)) for row in rows]
 
 
-def chains(rows: Sequence[Row]) -> list[str]:
-    """Each row's broader concepts, nearest first, joined by |. A site may name one that no list holds."""
+def check_for_loops(rows: Sequence[Row]) -> None:
     parents = {row.concept: row.broader.split("|") for row in rows if row.broader}
-    found = []
-    for row in rows:
-        chain = [row.concept]
-        for concept in chain:
-            if row.concept in parents.get(concept, ()):
-                raise InputError(
-                    f'"{row.concept}" is broader than itself in the vocabulary: mend its broader column.'
-                )
-            chain += [parent for parent in parents.get(concept, ()) if parent not in chain]
-        found.append("|".join(chain[1:]))
-    return found
+    try:
+        TopologicalSorter(parents).prepare()
+    except CycleError as error:
+        raise InputError(
+            f'"{error.args[1][0]}" is broader than itself in the vocabulary: mend its broader column.'
+        ) from None

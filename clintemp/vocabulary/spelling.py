@@ -50,7 +50,8 @@ def _singular(word: str) -> str:
 def _hash(piece: str) -> int:
     if piece in FILLERS:
         return 0
-    piece = SAME.get(piece) or _BRITISH.sub("", piece).replace("isation", "ization")
+    piece = _BRITISH.sub("", piece).replace("isation", "ization")
+    piece = SAME.get(piece, piece)
     return int.from_bytes(blake2b(piece.encode(), digest_size=8).digest())
 
 

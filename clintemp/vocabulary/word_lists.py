@@ -1,5 +1,6 @@
 """The words that shape a phrase, by the part that they play in it."""
 
+import re
 from enum import IntFlag, auto
 
 
@@ -115,6 +116,14 @@ SALTS = """
 """
 """Straight after a drug, these and the forms are part of its name: "heparin sodium", "guaifenesin DM"."""
 
+DRUG_ENDING = re.compile(
+    r"[a-z]{2}(?:mab|[nlrsd]ib|m[iy]cin|cillin|cycline|oxacin|penem|azole|fungin|vir|olol|pril|sartan|dipine"
+    r"|vastatin|gliptin|gliflozin|[alpu]tide|[^e]otide|reotide|parin|xaban|gatran|grel|platin|rubicin|taxel|tecan|citabine|mustine|lutamide"
+    r"|setron|triptan|gepant|az[eo][lp]am|oxetine|triptyline|pramine|apine|idone|azine|caine|profen|fenac|oxicam"
+    r"|coxib|dronate|lukast|terol|tadine|tidine|thiazide|semide|asone|olone|onide|olimus|leucel|[eiu]rsen|siran|[ar]cept)$"
+)
+"""The stems that generic names are coined from."""
+
 SYMPTOM_LETTERS = {
     "n": "nausea",
     "v": "vomiting",
@@ -129,7 +138,26 @@ SYMPTOM_LETTERS = {
 }
 SYMPTOM_PAIRS = frozenset({("n", "v"), ("v", "d"), ("n", "d"), ("f", "c"), ("cp", "sob"), ("sob", "cp")})
 
-SAME = {
+_SITE_ADJECTIVES = """
+    abdominal:abdomen acetabular:acetabulum adnexal:adnexa anal:anus aortic:aorta appendiceal:appendix
+    axillary:axilla bronchial:bronchus calcaneal:calcaneus cardiac:heart cecal:cecum
+    cerebellar:cerebellum clavicular:clavicle colonic:colon conjunctival:conjunctiva corneal:cornea
+    cutaneous:skin diaphragmatic:diaphragm duodenal:duodenum endometrial:endometrium esophageal:esophagus
+    facial:face femoral:femur fibular:fibula gastric:stomach hepatic:liver humeral:humerus ileal:ileum
+    intestinal:intestine jejunal:jejunum laryngeal:larynx malleolar:malleolus mandibular:mandible
+    maxillary:maxilla mediastinal:mediastinum meniscal:meniscus nasal:nose nasopharyngeal:nasopharynx
+    ocular:eye omental:omentum orbital:orbit oropharyngeal:oropharynx ovarian:ovary pancreatic:pancreas
+    patellar:patella pelvic:pelvis penile:penis pericardial:pericardium perineal:perineum
+    peritoneal:peritoneum pharyngeal:pharynx pleural:pleura prostatic:prostate pulmonary:lung radial:radius
+    rectal:rectum renal:kidney retinal:retina retroperitoneal:retroperitoneum sacral:sacrum scapular:scapula
+    scrotal:scrotum spinal:spine splenic:spleen sternal:sternum testicle:testis testicular:testis
+    tibial:tibia tonsillar:tonsil tracheal:trachea ulnar:ulna ureteral:ureter ureteric:ureter
+    urethral:urethra uterine:uterus vaginal:vagina venous:vein vertebral:vertebra vulvar:vulva
+"""
+SITE_OF_ADJECTIVE = dict(pair.split(":") for pair in _SITE_ADJECTIVES.split())
+"""A "tibial fracture" is a "fracture of the tibia"."""
+
+SAME = SITE_OF_ADJECTIVE | {
     "&": "and",
     "fx": "fracture",
     "bx": "biopsy",

@@ -4,6 +4,7 @@ import csv
 import os
 import re
 from collections import Counter, defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ import pytest
 TERMS = Path(__file__).parents[2] / "clintemp" / "vocabulary" / "terms"
 KINDS = {"problems": "problem", "tests": "test", "procedures": "treatment", "drugs": "treatment"}
 MILESTONES = {"death", "emergency visit", "hospitalization", "inpatient rehabilitation", "pregnancy"}
-COLUMNS = ["concept", "kind", "course", "broader", "code_system", "code", "synonyms"]
+COLUMNS = ["concept", "kind", "course", "broader", "code_system", "code"]
+OWN_CODE = {"problems": ["icd10cm"], "tests": ["loinc"], "drugs": ["rxnorm"]}
 SENSE_COLUMNS = ["abbreviation", "concept", "sections", "context", "default"]
 COURSES = {"chronic", "episodic", "once"}
 SECTIONS = {
@@ -68,7 +70,7 @@ def senses():
 @pytest.mark.parametrize("name", [*KINDS, "ambiguous"])
 def test_file_layout(name):
     assert b"\r" not in (TERMS / f"{name}.csv").read_bytes()
-    columns = COLUMNS if name in KINDS else SENSE_COLUMNS
+    columns = [*COLUMNS, *OWN_CODE.get(name, []), "synonyms"] if name in KINDS else SENSE_COLUMNS
     table = read(name)
     for row in table:
         assert list(row) == columns, row
@@ -93,24 +95,23 @@ def test_each_name_and_synonym_occurs_once(rows):
     assert not repeated(folded(term) for row in rows for term in [row["concept"], *split(row["synonyms"])])
 
 
-def test_each_code_occurs_once(rows):
-    assert not repeated(row["code"] for row in rows if row["code"])
+def test_each_problem_and_drug_has_a_mesh_id_of_its_own():
+    """A test or a procedure may have that of a broader heading."""
+    assert not repeated(row["code"] for row in read("problems") + read("drugs") if row["code"])
 
 
 def test_broader_is_a_concept_of_the_same_kind(rows):
     kinds = {row["concept"]: row["kind"] for row in rows}
     assert not [
-        row for row in rows if row["broader"] and kinds.get(row["broader"]) not in (row["kind"], "other")
+        row
+        for row in rows
+        for parent in split(row["broader"])
+        if kinds.get(parent) not in (row["kind"], "other")
     ]
 
 
 def test_broader_has_no_cycle(rows):
-    broader = {row["concept"]: row["broader"] for row in rows}
-    for concept in broader:
-        path = [concept]
-        while parent := broader.get(path[-1]):
-            assert parent not in path, path
-            path.append(parent)
+    TopologicalSorter({row["concept"]: split(row["broader"]) for row in rows}).prepare()
 
 
 def test_stand_ins_are_of_listed_concepts(rows):

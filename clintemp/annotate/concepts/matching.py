@@ -10,6 +10,7 @@ from clintemp.annotate.concepts.rewording import (
     billing_tags,
     defined_abbreviations,
     respell,
+    slashed_drugs,
     slashed_symptoms,
 )
 from clintemp.core.arrays import Array, ranges, run_starts, shift
@@ -43,10 +44,10 @@ class Words:
             types[name].copy()[tokens.type] for name in ("key", "lead", "role")
         )
         self._normal_row = tokens.type.copy()
-        symptoms = list(slashed_symptoms(batch))
-        self.symptom_letters = np.array([at[0] for at, _ in symptoms], dtype=np.int64)
-        """The tokens of shorthand such as "n/v"."""
-        for at, wording in (*symptoms, *defined_abbreviations(batch, vocabulary), *billing_tags(batch)):
+        slashed = [*slashed_symptoms(batch), *slashed_drugs(batch, vocabulary)]
+        self.slashed = np.array([at[0] for at, _ in slashed], dtype=np.int64)
+        """The tokens of shorthand such as "n/v" and "carbo/pem", each of which is an event."""
+        for at, wording in (*slashed, *defined_abbreviations(batch, vocabulary), *billing_tags(batch)):
             self.key[at], self._lead[at] = phrase_key(wording)
             self.is_abbreviation[at], self.role[at], self._normal_row[at] = False, 0, len(normal)
             normal.append(" ".join(spell(wording.split())[1]))

@@ -1,10 +1,12 @@
 """The concept that an event's words stand for, once their context has had its say."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from clintemp.annotate.concepts.abbreviations import settle
 from clintemp.annotate.concepts.immunizations import in_immunization_list
 from clintemp.annotate.concepts.matching import Found, Words, longest_terms
+from clintemp.annotate.concepts.phrases import Essence
 from clintemp.annotate.mentions import Events, Spans
 from clintemp.core.arrays import Array
 from clintemp.core.hashing import code
@@ -12,9 +14,10 @@ from clintemp.core.labels import EventType, Kind, Section, Tag
 from clintemp.text.tokens import Gap
 from clintemp.text.words import Shape
 from clintemp.vocabulary.index import NO_CONCEPT
+from clintemp.vocabulary.modifiers import fullest_terms
 from clintemp.vocabulary.spelling import spell
 from clintemp.vocabulary.vocabulary import NO_KIND, Vocabulary
-from clintemp.vocabulary.word_lists import DRUG_FORMS, SALTS, Role
+from clintemp.vocabulary.word_lists import DRUG_ENDING, DRUG_FORMS, SALTS, Role
 
 _ENDINGS = list(spell(["supplement", "level", "test"])[0]["key"])
 _VACCINE = spell(["vaccine"])[0]["key"]
@@ -36,10 +39,13 @@ class Meanings:
         self._listed = term >= 0
         """The list has had its say, if only that these words name none of its concepts."""
         self._is_vaccine = np.zeros(len(events), dtype=bool)
+        self._is_level = np.zeros(len(events), dtype=bool)
         self._settle_abbreviations()
+        self._try_built()
         self._look_past_light_heads()
         self._join_salts_and_forms()
         self._find_vaccines()
+        self._find_levels()
         self._choose_by_kind()
         self._drop_other_uses()
         self._try_release()
@@ -62,6 +68,44 @@ class Meanings:
         senses, batch = self._vocabulary.senses, self._words.batch
         at = np.flatnonzero(self._alone & self._words.is_abbreviation[self._head])
         self.concept[at], self._listed[at] = settle(senses, batch, self._head[at]), True
+
+    def _try_built(self) -> None:
+        """A built term counts where it says more than the curated one, which it is then a kind of."""
+        words, vocabulary, index = self._words, self._vocabulary, self._vocabulary.built
+        at = np.flatnonzero(
+            ~self.is_sites & ~vocabulary.is_drug[self.concept] & ~words.has(Role.LEVEL, self._head)
+        )
+        found = longest_terms(words, index, self._head[at], self._is_head)
+        concept, covered = index.concept[found.term], self.concept[at]
+        size = words.count(found.first, found.last)
+        longer = (size > words.count(self._first[at], self._last[at])) | ~self._listed[at]
+        holds_it = (found.first <= self._first[at]) & (found.last >= self._last[at])
+        kind, covered_kind = vocabulary.kind[concept], vocabulary.kind[covered]
+        fits = (kind == self._events.kind[at]) | (kind == covered_kind) | (size > 1) & (covered == NO_CONCEPT)
+        # In "knee pain medication", or "heart failure, kidney disease", a term may run into another's words.
+        fits &= (found.last == self._last[at]) | ~words.batch.in_chunk[found.last + 1]
+        better = (found.term >= 0) & longer & holds_it & fits & words.fits_case(index, found)
+        is_loose = self._alone[at] & words.has(Role.LOOSE, self._head[at])
+        is_kind_of = (kind == covered_kind) & ~is_loose & (concept >= vocabulary.curated_count)
+        at = at[better]
+        self.parent[at] = np.where(is_kind_of, covered, NO_CONCEPT)[better]
+        self._first[at], self._last[at] = found.first[better], found.last[better]
+        self.concept[at], self._listed[at] = concept[better], True
+
+    def _find_levels(self) -> None:
+        """The "level" or "trough" of any drug is a test, whichever of the two words is the head."""
+        words, vocabulary = self._words, self._vocabulary
+        at = np.flatnonzero(self._alone & words.has(Role.LEVEL, self._head) & ~words.batch.starts[self._head])
+        before = self._head[at] - 1
+        found = longest_terms(words, vocabulary.index, before, self._is_head)
+        fits = vocabulary.is_drug[vocabulary.index.concept[found.term]] & (found.last == before)
+        at = at[fits]
+        self._first[at], self._listed[at], self._is_level[at] = found.first[fits], True, True
+        self.concept[at] = self._levels_of(vocabulary.index.concept[found.term[fits]])
+
+    def _levels_of(self, drugs: Array) -> list[int]:
+        vocabulary = self._vocabulary
+        return [vocabulary.concept_named(f"{vocabulary.names_of(drug)[0]} level") for drug in drugs.tolist()]
 
     def _look_past_light_heads(self) -> None:
         """A "heparin drip" is heparin, but "cancer treatment" is no cancer."""
@@ -104,6 +148,7 @@ class Meanings:
     def _choose_by_kind(self) -> None:
         """Potassium that is given is a "potassium supplement", and digoxin that is measured a "digoxin level"."""
         words, index, kind = self._words, self._vocabulary.index, self._events.kind
+        drugs = self.concept.copy()
         listed = np.where(self.is_sites, NO_KIND, self._vocabulary.kind[self.concept])
         is_level = words.has(Role.LEVEL, self._last + 1) & ~words.batch.starts[self._last + 1]
         given = (listed == Kind.TEST) & (kind == Kind.TREATMENT) & ~is_level
@@ -113,6 +158,8 @@ class Meanings:
         at = np.flatnonzero(given | measured | sought)
         ending = np.select([given[at], measured[at]], _ENDINGS[:2], _ENDINGS[2])
         twin = index.concept[index.find(words.key_of(self._first[at], self._last[at]) + ending)]
+        lacking = np.flatnonzero((twin == NO_CONCEPT) & is_level[at] & measured[at])
+        twin[lacking] = self._levels_of(self.concept[at[lacking]])
         # The model takes many a rare drug for a test. A level has a number after it, or stands among results.
         batch, last = words.batch, self._last[at]
         has_result = (batch.tokens.shape[last[:, None] + [1, 2]] == Shape.NUMBER).any(axis=1)
@@ -120,6 +167,7 @@ class Meanings:
         measured[at] &= has_result | (twin != NO_CONCEPT)
         stays = (twin == NO_CONCEPT) & ~measured[at] & ~sought[at]
         self.concept[at] = np.where(stays, self.concept[at], twin)
+        self._is_level[at] |= (measured & is_level & self._vocabulary.is_drug[drugs])[at]
         self._last += measured & is_level
         self.is_test_for = sought | measured & ~is_level
         """The words name what was tested for, and must not pass for that thing."""
@@ -158,32 +206,62 @@ class Meanings:
                 words.count(self._first[at], self._last[at]),
             )
             unnamed = (self.concept[at] == NO_CONCEPT) & (size > 1) & (size == listed_size)
-            better = (found.term >= 0) & ((size > listed_size) | unnamed | ~self._listed[at])
+            is_built = self.concept[at] >= self._vocabulary.curated_count
+            better = (size > listed_size) | (size == listed_size) & is_built | unnamed | ~self._listed[at]
+            better &= found.term >= 0
             better &= words.fits_case(index, found) & ((size > 1) | ~words.has(Role.LIGHT, found.last))
             at, (first, last, term) = at[better], Found(*(column[better] for column in found))
             concept = index.concept[term]
-            self.parent[at] = np.where(concept < self._vocabulary.listed_count, NO_CONCEPT, self.concept[at])
+            covered = np.where(is_built[better], self.parent[at], self.concept[at])
+            self.parent[at] = np.where(concept < self._vocabulary.curated_count, NO_CONCEPT, covered)
             self._first[at], self._last[at], self.concept[at] = first, last, concept
 
-    def weigh_modifiers(self, keys: Array) -> None:
-        """`keys` are those of the whole phrases, less their severity and side."""
+    def weigh_modifiers(self, essence: Essence) -> None:
+        """With its modifiers, a phrase may be another term, or a kind of one that no list holds."""
         words, vocabulary, core = self._words, self._vocabulary, self.core
-        at = np.flatnonzero(keys != words.key_of(core.first, core.last))
-        at = at[~self._is_vaccine[at]]
+        keys, core_keys = essence.keys(words, len(self._head)), words.key_of(core.first, core.last)
+        at = np.flatnonzero((keys != core_keys) & ~self._is_vaccine)
         head, concept, alone = self._head[at], self.concept[at], self._alone[at]
-        whole = vocabulary.index.concept[vocabulary.index.find(keys[at])]
+        indexes = (vocabulary.index, vocabulary.built)
+        fullest, its_key = fullest_terms(indexes, core_keys[at], essence.modifiers(words, core)[at])
         loose = alone & words.has(Role.LOOSE, head)
         # Nothing is known of a release's word, and only a drug is sure to be the same whatever modifies it.
         unknown = (concept >= vocabulary.listed_count) & (self._events.kind[at] != Kind.TREATMENT)
+        is_built = (concept >= vocabulary.curated_count) & (concept < vocabulary.listed_count)
         general = alone & ~loose & (words.has(Role.GENERAL, head) | unknown)
-        self.parent[at] = np.select([whole != NO_CONCEPT, general], [NO_CONCEPT, concept], self.parent[at])
-        self.concept[at] = np.where((whole != NO_CONCEPT) | loose | general, whole, concept)
+
+        is_whole = (its_key == keys[at]) & (fullest != NO_CONCEPT)
+        same_kind = vocabulary.kind[fullest] == self.kinds()[at]
+        takes_whole = is_whole & (same_kind | (fullest < vocabulary.curated_count))
+        takes_whole &= (fullest < vocabulary.curated_count) | (
+            concept < vocabulary.listed_count
+        ) & ~self.is_sites[at]
+        takes_part = ~is_whole & same_kind & (general | ~self._listed[at]) & (fullest != NO_CONCEPT)
+        covered = np.where(loose | (fullest < vocabulary.curated_count), NO_CONCEPT, concept)
+        covered = np.where(is_built & (self.parent[at] != NO_CONCEPT), self.parent[at], covered)
+        self.parent[at] = np.select(
+            [takes_whole, takes_part, general], [covered, fullest, concept], self.parent[at]
+        )
+        self.concept[at] = np.select([takes_whole, loose | general], [fullest, NO_CONCEPT], concept)
+
+    def are_drugs(self) -> Array:
+        """A drug that no list holds is known by the ending of its name."""
+        words, is_drug = self._words, self._vocabulary.is_drug[self.concept]
+        at = np.flatnonzero(~is_drug & ~self._is_curated & (self.kinds() == Kind.TREATMENT))
+        ends = pc.match_substring_regex(words.normal(self._head[at]), DRUG_ENDING.pattern)
+        is_drug[at] = ends.to_numpy(zero_copy_only=False)
+        return is_drug
+
+    @property
+    def _is_curated(self) -> Array:
+        return (self.concept != NO_CONCEPT) & (self.concept < self._vocabulary.curated_count) & ~self.is_sites
 
     def kinds(self) -> Array:
         kind = self._vocabulary.kind[self.concept]
         kind = np.where(kind == NO_KIND, self._vocabulary.kind[self.parent], kind)
+        kind = np.where(self._is_level, Kind.TEST, kind)
         doubtful = self._alone & self._words.has(Role.LOOSE, self._head) & (kind != Kind.OTHER)
         return np.where((kind == NO_KIND) | doubtful, self._events.kind, kind)
 
     def courses(self) -> Array:
-        return self._vocabulary.course[np.where(self.parent == NO_CONCEPT, self.concept, self.parent)]
+        return self._vocabulary.courses(self.concept, self.parent)

@@ -39,6 +39,8 @@ class Names:
     """One entry an event."""
 
     phrase: Spans
+    concept: Array
+    """The vocabulary's number for it, or `NO_CONCEPT`."""
     course: Array
     is_drug: Array
     columns: dict[str, pa.Array]
@@ -57,7 +59,7 @@ def find_terms(batch: Batch, vocabulary: Vocabulary, event_probability: Array) -
     kept[short] = settle(senses, batch, at[short]) != NO_CONCEPT
     kept &= events[found.last] == events[found.first - 1]
     at, first = at[kept], found.first[kept]
-    at, first = np.append(at, words.symptom_letters), np.append(first, words.symptom_letters)
+    at, first = np.append(at, words.slashed), np.append(first, words.slashed)
     if vocabulary.site:
         own = np.flatnonzero(words.known_to(vocabulary.site) & (words.key != 0))
         found = longest_terms(words, vocabulary.site, own, np.zeros_like(is_event))
@@ -75,7 +77,7 @@ def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabu
     meanings = Meanings(words, events, vocabulary)
     phrases = find_phrases(words, events, times, meanings.core)
     essence = Essence.of(words, phrases, meanings.core)
-    meanings.weigh_modifiers(essence.keys(words, count))
+    meanings.weigh_modifiers(essence)
     events.kind, course = meanings.kinds(), meanings.courses()
     events.confidence = np.where(meanings.is_sites, 1, np.minimum(events.confidence, _ALL_BUT_CERTAIN))
     columns = vocabulary.describe(meanings.concept, meanings.parent)
@@ -83,7 +85,6 @@ def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabu
     unlisted = pc.binary_join_element_wise(essence.text(words, count), ending, "")
     columns["concept"] = pc.coalesce(columns["concept"], unlisted)
     columns["course"] = pa.array(Course.names()).take(course)
-    listed = np.where(meanings.concept < vocabulary.listed_count, meanings.concept, NO_CONCEPT)
 
     # A date that stands for a further event is named by the event before it.
     is_date = np.isin(events.last, times.last[times.time_class == TimeClass.DATE])
@@ -92,5 +93,9 @@ def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabu
     columns = {name: column.take(named) for name, column in columns.items()}
     columns["text"] = pa.array(batch.tokens.text(phrases.first, phrases.last), pa.string())
     return Names(
-        Spans(phrases.first, phrases.last), course[named], vocabulary.is_drug[listed][named], columns
+        Spans(phrases.first, phrases.last),
+        meanings.concept[named],
+        course[named],
+        meanings.are_drugs()[named],
+        columns,
     )

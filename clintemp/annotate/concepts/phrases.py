@@ -12,6 +12,7 @@ from clintemp.core.arrays import Array, ranges, shift
 from clintemp.core.labels import Kind, Tag
 from clintemp.text.tokens import Gap
 from clintemp.text.words import Shape
+from clintemp.vocabulary.modifiers import MAX_MODIFIERS
 from clintemp.vocabulary.word_lists import Role
 
 _MAX_MODIFIERS = 5
@@ -85,6 +86,19 @@ class Essence(NamedTuple):
 
     def keys(self, words: Words, count: int) -> Array:
         return np.diff(np.append(np.uint64(0), np.cumsum(words.key[self.token]))[self._bounds(count)])
+
+    def modifiers(self, words: Words, core: Spans) -> Array:
+        """The keys of each phrase's words outside its `core`: parts of the body, then the nearest."""
+        first, last = core.first[self.owner], core.last[self.owner]
+        at = np.flatnonzero(((self.token < first) | (self.token > last)) & (words.key[self.token] != 0))
+        owner, token = self.owner[at], self.token[at]
+        order = np.lexsort((abs(token - first[at]), ~words.has(Role.SITE, token), owner))
+        owner, token = owner[order], token[order]
+        column = np.arange(len(owner)) - np.searchsorted(owner, owner)
+        kept = column < MAX_MODIFIERS
+        keys = np.zeros((len(core.first), MAX_MODIFIERS), dtype=np.uint64)
+        keys[owner[kept], column[kept]] = words.key[token[kept]]
+        return keys
 
     def text(self, words: Words, count: int) -> pa.Array:
         normal = words.normal(self.token)

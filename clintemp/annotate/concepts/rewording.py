@@ -48,7 +48,7 @@ def respell(batch: Batch, normal: list[str], keys: Array, vocabulary: Vocabulary
     unknown = is_word & (types["length"] >= MIN_CLIPPED) & (batch.entries == np.zeros(1, batch.entries.dtype))
     hyphenated = is_word & (types["tail"] != types["form"])
     at = np.flatnonzero(unknown | hyphenated)
-    for index in (vocabulary.index, *vocabulary.release.values()):
+    for index in (vocabulary.index, vocabulary.built, *vocabulary.release.values()):
         at = at[index.find(keys[at]) < 0]
     meant = {}
     for row in at.tolist():
@@ -103,6 +103,24 @@ def slashed_symptoms(batch: Batch) -> Iterator[Rewording]:
                 yield Rewording(np.array([first + 2 * place]), symptom)
 
 
+def slashed_drugs(batch: Batch, vocabulary: Vocabulary) -> Iterator[Rewording]:
+    """The parts of "carbo/pem" and "gem/Abraxane". A clipping counts only beside another, or beside a drug."""
+    tokens, shorthand = batch.tokens, vocabulary.drug_shorthand
+    is_short, is_link = tokens.among(" ".join(shorthand)), tokens.among("/ +")
+    for at in np.flatnonzero(is_short & (shift(is_link, -1) | shift(is_link, 1))).tolist():
+        partners = np.array([at + 2 * step for step in (-1, 1) if is_link[at + step]])
+        drugs = [vocabulary.concept_named(word) for word in tokens.text(partners, partners)]
+        if is_short[partners].any() or vocabulary.is_drug[drugs].any():
+            own = np.array([at])
+            if drug := shorthand.get(tokens.text(own, own)[0].lower()):
+                yield Rewording(own, drug)
+                yield from (
+                    Rewording(np.array([partner]), vocabulary.names_of(concept)[0])
+                    for partner, concept in zip(partners, drugs, strict=True)
+                    if vocabulary.is_drug[concept] and not is_short[partner]
+                )
+
+
 def defined_abbreviations(batch: Batch, vocabulary: Vocabulary) -> Iterator[Rewording]:
     """After "pleural effusion (PE)" or "PE (pleural effusion)", the note's PE is that, until it is defined anew."""
     tokens = batch.tokens
@@ -152,7 +170,7 @@ def _long_form(short: str, forms: list[list[str]], vocabulary: Vocabulary) -> st
                 return phrase
         elif letters in initials:
             # "Computed tomographic (CT)" is only another wording of the listed sense.
-            listed = " ".join(name for concept in known for name in vocabulary.names[concept]).lower()
+            listed = " ".join(name for concept in known for name in vocabulary.names_of(concept)).lower()
             is_variant = any(word[:5] in listed for word in lower if len(word) > 3)
             return None if is_variant else phrase.lower()
     return None
