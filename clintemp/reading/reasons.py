@@ -23,6 +23,9 @@ class Reason(StrEnum):
     TOO_LARGE = auto()
     BAD_ENCODING = auto()
     BAD_ATTACHMENT = auto()
+    DAMAGED_DOCUMENT = auto()
+    ENCRYPTED_DOCUMENT = auto()
+    SCANNED_DOCUMENT = auto()
     CONFLICTING_DUPLICATE = auto()
     ANNOTATION_FAILED = auto()
 
