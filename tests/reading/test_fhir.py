@@ -35,7 +35,8 @@ def document(*attachments, id="d", replaces=None, **fields):
         ([attachment("café", charset="latin-1")], None, "bad_encoding"),
         ([{"contentType": "text/plain", "data": "not base64!"}], None, "bad_attachment"),
         ([attachment(" ")], None, "missing_text"),
-        ([attachment("%PDF", "application/pdf")], None, "unsupported_attachment"),
+        ([attachment("%PDF", "application/pdf")], None, "damaged_document"),
+        ([attachment("x", "image/png")], None, "unsupported_attachment"),
         ([{"contentType": "text/plain", "url": "Binary/1"}], None, "attachment_url_only"),
         ([], None, "no_attachment"),
     ],
@@ -114,7 +115,7 @@ def test_html_keeps_the_layout_that_sections_need():
         pain; BP &lt; 90<br>Re<i>check</i></p><ul><li>one<li>two</ul>
         <table><tr><td>Na</td> <td>140</td></tr></table><pre>a\n  b</pre>K <3.5 &amp"""
     assert html_text(html) == (
-        "Family history\n\nNo chest pain; BP < 90\nRecheck\n\none\ntwo\n\nNa\t140\n\na\n  b\n\nK <3.5 &"
+        "Family history\n\nNo chest pain; BP < 90\nRecheck\n\n- one\n- two\n\nNa\t140\n\na\n  b\n\nK <3.5 &"
     )
 
 
