@@ -54,7 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             refuse_unknown(args.command, unknown)
         COMMANDS[args.command].main(args)
     except InputError as error:
-        print(f"clintemp: {error}", file=sys.stderr)
+        # A file's name may hold a terminal's escapes.
+        message = "".join(mark if mark.isprintable() or mark == "\n" else "?" for mark in str(error))
+        print(f"clintemp: {message}", file=sys.stderr)
         return 2
     except BrokenPipeError:
         # The reader, such as `head`, has left. Python would fail again when it flushes at exit.

@@ -6,6 +6,7 @@ from typing import Any
 import apache_beam as beam
 
 from clintemp.store.layout import Run
+from clintemp.store.manifest import Tolerance
 from transforms.build import BuildPartition
 from transforms.commit import CommitRun
 from transforms.partition import PartitionByPatient
@@ -22,6 +23,7 @@ def build_job(
     job: Mapping[str, Any],
     reuse: Run | None,
     workers: int,
+    tolerance: Tolerance,
 ) -> beam.PCollection:
     """`job` is the start of the manifest. Only the names of staged files pass between these steps."""
     return (
@@ -30,5 +32,5 @@ def build_job(
         | "Group by patient" >> PartitionByPatient(staging, workers)
         | "Annotate and build timelines"
         >> beam.ParDo(BuildPartition(settings, staging, job["tables"], reuse))
-        | "Commit" >> CommitRun(staging, job)
+        | "Commit" >> CommitRun(staging, job, tolerance)
     )

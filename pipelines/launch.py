@@ -2,8 +2,9 @@
 
 import fcntl
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOpt
 
 from clintemp import InputError
 from clintemp.store.layout import Run
-from clintemp.store.manifest import describe_job
+from clintemp.store.manifest import Tolerance, describe_job
 from pipelines.job import build_job
 from pipelines.progress import show_progress
 from pipelines.runners import count_workers, is_local, open_pipeline
@@ -39,6 +40,8 @@ def launch(
     text: bool = True,
     overwrite: bool = False,
     incremental: bool = False,
+    max_rejected: float | None = None,
+    allow_removal: bool = False,
 ) -> Outcome | None:
     """`output` is an absolute path or a URL. Gives None if the job was only staged, as a template."""
     inputs = archive.describe()
@@ -49,10 +52,14 @@ def launch(
     with _only_writer(output):
         staging, previous = prepare_output(output, job, overwrite=overwrite, incremental=incremental)
         if staging:
-            with _explained(staging, options), open_pipeline(options, workers) as pipeline:
-                build_job(
-                    pipeline, archive, settings, staging, job, previous if incremental else None, workers
-                )
+            reuse = previous if incremental else None
+            tolerance = Tolerance(max_rejected, allow_removal, incremental)
+            with (
+                _telling_of_text(staging),
+                _explained(staging, options),
+                open_pipeline(options, workers) as pipeline,
+            ):
+                build_job(pipeline, archive, settings, staging, job, reuse, workers, tolerance)
                 with show_progress(is_local(options)):
                     result = pipeline.run()
                     if options.view_as(GoogleCloudOptions).template_location:
@@ -96,10 +103,28 @@ def _lock(folder: int, output: str) -> None:
 
 
 @contextmanager
+def _telling_of_text(staging: Staging) -> Iterator[None]:
+    """Staging holds the notes' text even with --no-text, so a job that leaves it says so."""
+    warning = f"The notes' text stays in {staging.path()} for the job to resume: delete it if you give up."
+    try:
+        yield
+    except KeyboardInterrupt:
+        print(f"clintemp: Interrupted. {warning}", file=sys.stderr)
+        raise
+    except InputError as error:
+        with suppress(OSError):
+            if not storage.is_folder(staging.path()):
+                raise
+        raise InputError(f"{error} {warning}") from None
+
+
+@contextmanager
 def _explained(staging: Staging, options: PipelineOptions) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if _was_interrupted(error):
+            raise KeyboardInterrupt from None
         failure = find_failure(error)
         if failure is None:
             if is_local(options) or isinstance(error, InputError):
@@ -111,3 +136,8 @@ def _explained(staging: Staging, options: PipelineOptions) -> Iterator[None]:
             # The next command will differ and so can't resume, and staging holds the notes' text.
             abandon(staging)
         raise InputError(failure.args[0]) from None
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """With one worker, Ctrl-C lands inside a step, and Beam raises an error of its own for it."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__))

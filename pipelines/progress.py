@@ -70,11 +70,15 @@ def summarise(run: Run, seconds: float) -> str:
         "  rejected": with_reasons("rejected"),
         "Encounters": (lost := counts["encounters_rejected"])
         and f"{count(lost, 'row')} rejected, as malformed or naming no patient",
+        "Stays": (unmatched := counts.get("without_encounter"))
+        and f"{count(unmatched, 'note')} matched no stay: patient_id and encounter_id must be written alike, "
+        "leading zeros included",
+        "Removed": counts.get("removed") and f"{count(counts['removed'], 'note')} of the last run",
         "Unchanged": counts["reused"] and f"{count(counts['reused'], 'note')}, copied from the last run",
         "Events": f"{rows['events']:,}",
         "Patients": f"{counts['patients']:,}, with {count(rows['timeline'], 'timeline entry', 'timeline entries')}",
         "Not read": (ignored := run.manifest["inputs"]["files_ignored"])
-        and f"{count(ignored, 'file')} with no notes",
+        and f"{count(ignored, 'file')} left out by --ignore or known to hold no notes",
         "Time": f"{seconds:.1f} s" if seconds < 120 else str(timedelta(seconds=round(seconds))),
         "Output": run.folder,
     }

@@ -14,7 +14,7 @@ from clintemp.core.schemas import TABLES
 from clintemp.reading import ENCOUNTERS, RECORDS, Settled, settle
 from clintemp.store.layout import Run
 from clintemp.store.manifest import Counts, count_notes
-from clintemp.store.patients import build_rows, in_groups
+from clintemp.store.patients import build_rows, count_carried, in_groups
 from clintemp.store.writer import append, open_writer
 from transforms import storage
 from transforms.commit import Part, part_task
@@ -63,6 +63,8 @@ class BuildPartition(beam.DoFn):
         files = {table: self.staging.new_name("tables") for table in self.tables}
         counts = self._write(settled, files)
         counts["encounters_rejected"] = encounters["patient_id"].null_count
+        counts["stays"] = len(encounters["encounter_id"].drop_null())
+        counts["with_stay"] = settled.with_stay
         return {
             "partition": partition.number,
             "files": files,
@@ -89,4 +91,6 @@ class BuildPartition(beam.DoFn):
             every_note = pa.concat_tables(notes).sort_by(_NOTE_ORDER)
             append(writers["notes"], every_note)
         counts.update(count_notes(every_note))
+        if self.previous:
+            counts.update(count_carried(every_note, self.previous))
         return counts

@@ -11,7 +11,7 @@ from typing import Any
 import apache_beam as beam
 
 from clintemp.store.layout import MANIFEST, Run, join, part_name
-from clintemp.store.manifest import add_counts, finish_manifest
+from clintemp.store.manifest import Tolerance, add_counts, finish_manifest
 from transforms import storage
 from transforms.failures import without_patient_data
 from transforms.staging import Staging
@@ -32,13 +32,14 @@ class CommitRun(beam.PTransform):
 
     staging: Staging
     job: Mapping[str, Any]
+    tolerance: Tolerance
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
         begun = (
             parts
             | "Counts" >> beam.Map(lambda part: part["counts"])
             | "Total" >> beam.CombineGlobally(add_counts)
-            | "Begin" >> beam.Map(_begin, self.staging, self.job)
+            | "Begin" >> beam.Map(_begin, self.staging, self.job, self.tolerance)
         )
         return (
             parts
@@ -68,13 +69,14 @@ def abandon(staging: Staging) -> None:
         staging.clear()
 
 
-def _begin(totals: Mapping[str, int], staging: Staging, job: Mapping[str, Any]) -> bool:
+def _begin(totals: Mapping[str, int], staging: Staging, job: Mapping[str, Any], tolerance: Tolerance) -> bool:
     with without_patient_data():
         if not staging.is_active():
             return False
         path = join(staging.output, MANIFEST)
         if staging.read(_JOURNAL) is None:
-            journal = {"manifest": finish_manifest(job, totals), "replaces": storage.read_json(path)}
+            previous = storage.read_json(path)
+            journal = {"manifest": finish_manifest(job, totals, previous, tolerance), "replaces": previous}
             staging.write(_JOURNAL, journal)
         storage.delete(path)
         return True

@@ -33,7 +33,9 @@ def without_patient_data() -> Iterator[None]:
     except TaskError:
         raise
     except InputError as error:
-        raise BadInputError(str(error)) from None
+        # A file that could not be opened may open next time, so the job's work must be kept.
+        may_pass = getattr(error.__context__, "errno", None)
+        raise (TaskError if may_pass else BadInputError)(str(error)) from None
     except MemoryError:
         raise TaskError(
             "A worker ran out of memory: repeat the command with fewer --workers to resume."

@@ -14,10 +14,11 @@ import pyarrow as pa
 from apache_beam.transforms.window import GlobalWindows
 
 from clintemp import InputError, Note
-from clintemp.reading import RECORDS, DateReader, Usable, failed_rows, place_rows, settle
+from clintemp.reading import RECORDS, DateReader, Usable, settle
 from clintemp.reading.cleaning import clean_record
 from clintemp.store.isolation import isolate
-from clintemp.store.manifest import count_notes, describe_job
+from clintemp.store.manifest import Tolerance, count_notes, describe_job
+from clintemp.store.note_rows import failed_rows, place_rows
 from transforms import storage
 from transforms.build import BuildPartition
 from transforms.commit import CommitRun
@@ -63,6 +64,8 @@ class WriteTimelines(beam.PTransform):
         text: bool = True,
         overwrite: bool = False,
         incremental: bool = False,
+        max_rejected: float | None = None,
+        allow_removal: bool = False,
         **annotator: Any,
     ) -> None:
         super().__init__()
@@ -70,6 +73,7 @@ class WriteTimelines(beam.PTransform):
             raise InputError("Give overwrite or incremental, not both.")
         self._output, self._text = storage.absolute(fspath(output)), text
         self._overwrite, self._incremental = overwrite, incremental
+        self._tolerance = Tolerance(max_rejected, allow_removal, incremental)
         self._settings = AnnotatorSettings.of(**annotator)
 
     def expand(self, notes: beam.PCollection) -> beam.PCollection:
@@ -89,7 +93,7 @@ class WriteTimelines(beam.PTransform):
             | "Spill" >> beam.ParDo(_Spill(staging))
             | "Group by patient" >> PartitionByPatient(staging)
             | "Annotate and build timelines" >> beam.ParDo(build)
-            | "Commit" >> CommitRun(staging, job)
+            | "Commit" >> CommitRun(staging, job, self._tolerance)
         )
 
 

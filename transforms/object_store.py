@@ -1,10 +1,12 @@
 """Makes Beam's object stores behave as local files do: in how they fail, and in what a glob matches."""
 
+import calendar
 import errno
 import glob
 import io
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
@@ -92,6 +94,12 @@ def starting_with(prefix: str, limit: int | None = None) -> list[FileMetadata]:
     with request(prefix):
         found = FileSystems.match([f"{glob.escape(prefix)}**"], [limit])[0].metadata_list
     return [file for file in found if limit or not file.path.endswith("/")]
+
+
+def updated(file: FileMetadata) -> float:
+    """Beam takes the store's UTC for local time and then subtracts the zone's offset. This undoes both."""
+    seconds, fraction = divmod(file.last_updated_in_seconds, 1)
+    return calendar.timegm(time.localtime(seconds + time.timezone)) + round(fraction, 3)
 
 
 def candidates(pattern: str) -> list[FileMetadata]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple, Self
 
@@ -11,7 +12,9 @@ import pyarrow as pa
 from clintemp import InputError
 from clintemp.reading import (
     ReadOptions,
+    References,
     Role,
+    UnknownTableError,
     classify,
     find_inputs,
     read_encounters,
@@ -45,21 +48,36 @@ class Archive:
     files: list[File]
     options: ReadOptions
     ignored: int
+    references: References
 
     @classmethod
     def find(
-        cls, inputs: Sequence[str], encounters: Sequence[str], options: ReadOptions, output: str
+        cls,
+        inputs: Sequence[str],
+        encounters: Sequence[str],
+        options: ReadOptions,
+        output: str,
+        ignore: Sequence[str] = (),
     ) -> Self:
-        """Each of `inputs` and `encounters` is a file, a folder or a glob."""
+        """Each of `inputs` and `encounters` is a file, a folder or a glob. `ignore` matches paths' ends."""
         try:
             named, folders = _expand(inputs, output)
+            left_out = {
+                path
+                for path in chain(named, *folders.values())
+                if any(fnmatch(path, pattern) or fnmatch(path, f"*/{pattern}") for pattern in ignore)
+            }
+            named = [path for path in named if path not in left_out]
+            folders = {
+                name: [path for path in paths if path not in left_out] for name, paths in folders.items()
+            }
             given = _find_encounters(encounters, options, output)
             # A file of notes may hold stays too, and naming it for those must not cost it its notes.
             twice = given.intersection(chain(named, *folders.values()))
             both = {path for path in twice if Role.NOTES in _role(path, options)}
             found = find_inputs(named, folders, _open, options, sorted(given - both))
             stays = {*found.encounters, *both}
-            listed = [(file.source, NOTES, file.given) for file in found.notes]
+            listed = [(path, NOTES, fields) for path, fields in found.notes.items()]
             listed += [(path, STAYS, None) for path in sorted(stays)]
             described = storage.describe((path for path, *_ in listed), [*inputs, *encounters])
             files = [File(*file, *description) for file, description in zip(listed, described, strict=True)]
@@ -69,7 +87,7 @@ class Archive:
             ) from None
         except Exception as error:
             raise InputError(str(error) if isinstance(error, InputError) else report_request(error)) from None
-        return cls(files, options, len(found.ignored))
+        return cls(files, options, len(found.ignored) + len(left_out), found.references)
 
     def describe(self) -> dict[str, Any]:
         """For `run.json`. No names, since a file's may be a patient's id."""
@@ -124,7 +142,10 @@ def _find_encounters(patterns: Sequence[str], options: ReadOptions, output: str)
 
 def _role(path: str, options: ReadOptions) -> Role:
     with _open(path) as file:
-        return classify(file, path, options)
+        try:
+            return classify(file, path, options)
+        except UnknownTableError:
+            return Role.IGNORED
 
 
 def _open(path: str) -> BinaryIO:
@@ -146,6 +167,7 @@ class ReadArchive(beam.PTransform):
     staging: Staging
 
     def expand(self, start: beam.pvalue.PBegin) -> beam.PCollection:
+        self.staging.remember("references", lambda: vars(self.archive.references))
         count = 0
         for count, files in enumerate(self.archive.tasks(), 1):
             self.staging.remember(f"files/{count}", files.copy)
@@ -162,14 +184,14 @@ def _read_task(keyed: tuple[int, Any], staging: Staging, options: ReadOptions) -
     task, _ = keyed
 
     def read() -> list[Spill]:
-        spiller = Spiller(staging)
+        spiller, references = Spiller(staging), References(**staging.recall("references"))
         for path, kind, given, *_ in staging.recall(f"files/{task}"):
             with _open(path) as file:
                 is_notes = kind == NOTES
                 batches = (
-                    read_records(file, path, options, given)
+                    read_records(file, path, options, given, references)
                     if is_notes
-                    else read_encounters(file, path, options)
+                    else read_encounters(file, path, options, references)
                 )
                 for batch in batches:
                     spiller.add(kind, pa.table(batch))

@@ -172,6 +172,6 @@ def describe(paths: Iterable[str], found_by: Iterable[str]) -> Iterator[tuple[in
             status = Path(path).stat()
             yield status.st_size, status.st_ctime
         elif path in listed:
-            yield listed[path].size_in_bytes, listed[path].last_updated_in_seconds
+            yield listed[path].size_in_bytes, object_store.updated(listed[path])
         else:
             raise FileNotFoundError(errno.ENOENT, "a file was removed meanwhile")

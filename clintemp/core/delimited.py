@@ -12,8 +12,12 @@ from clintemp.core.streams import MAX_RECORD_CHARACTERS
 _DELIMITERS = ",\t;|"
 _TITLE_LINES = 30
 _LONGEST_HEADER = 20_000
-_ROW_COUNT = re.compile(r"\(\d+ rows?(?:\(s\))?(?: affected)?\)|\d+ rows? selected\.")
-"""The line that psql, sqlcmd or SQL*Plus prints under a table."""
+_ROW_COUNT = re.compile(r"\(\d+ rows?(?:\(s\))?(?: affected)?\)|\d+ rows? selected\.|--+(?:[,\t;|+ ]+-+)+")
+"""The lines that psql, sqlcmd or SQL*Plus prints under a header and under a table."""
+_ESCAPE = re.compile(r"\\(.?)", re.DOTALL)
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "v": "\v", "b": "\b", "\\": "\\"}
+_ESCAPED_BREAK = re.compile(r"\\n(?![a-z])")
+"""Not the start of a folder's name, as in C:\\notes."""
 _LIKE_AN_ID = re.compile(r"[^\s\d]*\d\S*")
 
 
@@ -35,6 +39,14 @@ class Delimited:
         at, self._delimiter, self.header = _find_header(top, known)
         # Only where the header pads its cells is a leading space not part of the text.
         self._padded = len(self.header) > 1 and top[at].count(self._delimiter + " ") >= len(self.header) - 1
+        below = [line for line in top[at + 1 :] if line.strip()]
+        self.is_regular = (
+            at == 0
+            and len(self.header) > 2
+            and all(re.fullmatch(r"[\w./-]+", name) for name in self.header[:-1])
+            and any(line.count(self._delimiter) >= len(self.header) - 1 for line in below[:1])
+        )
+        """Whether the file starts as a table does, whatever its columns are named."""
         self._lines = chain(top[at + 1 :], lines)
         self._again: deque[str] = deque()
         self._taken: list[str] = []
@@ -72,36 +84,79 @@ class Delimited:
         waiting: list[str] = []
         for cells, sound in self._records(ids, last if text is None else text):
             if waiting:
-                yield waiting, bool(cells or _ROW_COUNT.fullmatch(self._taken[0].strip()))
+                yield waiting, bool(cells)
             waiting = cells if sound and text == last and not self._ends_quoted(cells[last]) else []
             if not waiting:
                 yield cells, sound
         if waiting:
             yield waiting, True
 
+    def unescape(self, text: str) -> str:
+        """PostgreSQL's COPY and MySQL write a line break as \\n, so their cells never hold a real one."""
+        if "\\" not in text or "\n" in text or not (self._delimiter == "\t" or _ESCAPED_BREAK.search(text)):
+            return text
+        if not _ESCAPED.keys() >= set(_ESCAPE.findall(text)):
+            return text
+        return _ESCAPE.sub(lambda escape: _ESCAPED[escape[1]], text)
+
     def _records(self, ids: Sequence[int], text: int) -> Iterator[tuple[list[str], bool]]:
         """A broken quote may have swallowed the records after it, so reading goes back to its second line
         and takes up again at the first that starts a sound record.
         """
         width, lost, tight = len(self.header), False, False
+        usual = 0
         for cells in self.rows():
+            if _ROW_COUNT.fullmatch(self._taken[0].strip()):
+                continue
             # "fever, cough, chills" may have as many cells as a record, but is not spaced like the others.
             prose = tight and cells is not None and _reads_as_prose(cells)
             fits = cells is not None and len(cells) >= width and not any(map(str.strip, cells[width:]))
+            if cells is not None and fits:
+                # An empty cell too many is padding only if all rows have it. Else the text held a delimiter.
+                usual = usual or len(cells)
+                fits = text == width - 1 or len(cells) in (width, usual)
             if cells is not None and fits and not prose and (not lost or self._has_ids(cells, ids)):
+                self._refuse_swallowed(ids, text)
                 lost, tight = False, not (self._padded or _is_spaced(cells))
                 yield cells, True
                 continue
-            pieces = self._taken[0].rstrip("\r\n").split(self._delimiter, width - 1)
-            pieces = [piece.strip('"') for piece in pieces]
+            pieces = [piece.strip('"') for piece in self._split(self._taken[0], text)]
             # While lost, a line that starts as records do is another broken record, not more of the last.
             if len(pieces) > max([*ids, text]) and self._has_ids(pieces, ids):
                 tight = not (self._padded or _is_spaced(pieces))
-                yield pieces, False
+                yield pieces + [""] * (width - len(pieces)), False
             elif not lost:
                 yield [], False
             lost = lost or cells is None or len(self._taken) > 1
             self._go_back()
+
+    def _split(self, line: str, text: int) -> list[str]:
+        """With no regard to quotes. Any surplus is the text's, and a short line ends in its text."""
+        pieces = line.rstrip("\r\n").split(self._delimiter)
+        after = len(self.header) - text - 1
+        if len(pieces) < len(self.header):
+            return pieces[: text + 1]
+        end = len(pieces) - after
+        return [*pieces[:text], self._delimiter.join(pieces[text:end]), *pieces[end:]]
+
+    def _refuse_swallowed(self, ids: Sequence[int], text: int) -> None:
+        """In an export that quotes nothing, two stray quotes make one text of the records between them."""
+        if len(self._taken) == 1:
+            return
+        first = self._split(self._taken[0], text)
+        others = [at for at in range(len(first)) if at != text]
+        if len(first) < len(self.header) or not ids or any(first[at].startswith('"') for at in others):
+            return
+        for line in self._taken[1:]:
+            cells = self._split(line, text)
+            if len(cells) < len(first):
+                continue
+            compared = [at for at in others if at in ids or (_has_digit(first[at]) and _has_digit(cells[at]))]
+            if all(cells[at] and _shape(cells[at]) == _shape(first[at]) for at in compared):
+                raise InputError(
+                    f"{self._source}, line {self.line_number}: a quoted text holds lines that read as other "
+                    "records. Export again with every cell in quotes, or as Parquet."
+                )
 
     def _ends_quoted(self, cell: str) -> bool:
         """Whether `cell`, the last of the latest row, stood in quotes."""
@@ -149,6 +204,15 @@ class Delimited:
     def _has_ids(self, cells: Sequence[str], ids: Sequence[int]) -> bool:
         """Whether the id cells hold single words, as the pieces of a sentence rarely do."""
         return all(" " not in (cells[at].strip() if self._padded else cells[at]) for at in ids)
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
+def _shape(cell: str) -> tuple[bool, set[str]]:
+    """What the cells of one column share."""
+    return _has_digit(cell), set(re.findall(r"\W", cell))
 
 
 def _is_spaced(cells: Sequence[str]) -> bool:

@@ -65,7 +65,7 @@ def first_bytes(file: BinaryIO) -> bytes:
     return start
 
 
-def open_text(file: BinaryIO, source: str, encoding: str) -> io.TextIOWrapper:
+def open_text(file: BinaryIO, source: str, encoding: str, errors: str = "strict") -> io.TextIOWrapper:
     """Line ends stay as they are, since offsets count them."""
     if first_bytes(file).startswith(_GZIP):
         # Inflating is far quicker than parsing, so a bomb of short lines is found before any is parsed.
@@ -78,22 +78,40 @@ def open_text(file: BinaryIO, source: str, encoding: str) -> io.TextIOWrapper:
         if start.startswith(mark):
             raise InputError(f"{source} is {advice}.")
     return io.TextIOWrapper(
-        content, "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else encoding, newline=""
+        content, "utf-8-sig" if start.startswith(codecs.BOM_UTF8) else encoding, errors, newline=""
     )
 
 
-def read_lines(file: BinaryIO, source: str, encoding: str, mend: str = "") -> Iterator[str]:
+def is_misread(text: str, encoding: str) -> bool:
+    """Whether it is UTF-8 that was read in a legacy encoding, which takes any bytes and garbles them."""
+    if text.isascii() or codecs.lookup(encoding).name.startswith("utf"):
+        return False
+    try:
+        return text.encode(encoding).decode() != text
+    except UnicodeError:
+        return False
+
+
+def read_lines(
+    file: BinaryIO, source: str, encoding: str, mend: str = "", errors: str = "strict"
+) -> Iterator[str]:
     """`mend` is the advice for a wrong encoding, where the command has no --encoding."""
-    return chain.from_iterable(_blocks_of_lines(open_text(file, source, encoding), source, encoding, mend))
+    text = open_text(file, source, encoding, errors)
+    return chain.from_iterable(_blocks_of_lines(text, source, encoding, mend))
 
 
 def _blocks_of_lines(text: io.TextIOWrapper, source: str, encoding: str, mend: str) -> Iterator[list[str]]:
     try:
         block = text.read(_BLOCK_BYTES).removeprefix("\ufeff")
         # UTF-16 with no mark decodes as UTF-8, with a NUL beside every letter.
-        if "\0" in block[:2]:
+        if "\0" in block[:4]:
             raise UnicodeError
         while block:
+            if is_misread(block, text.encoding):
+                raise InputError(
+                    f"{source} is UTF-8, not {encoding.upper()}: leave out --encoding, and save any other "
+                    "file as UTF-8."
+                )
             lines = io.StringIO(block, newline="").readlines()
             if not block.endswith("\n"):
                 rest = text.readline(MAX_RECORD_CHARACTERS)

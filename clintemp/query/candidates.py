@@ -16,6 +16,7 @@ from clintemp.query.criterion import Criterion
 from clintemp.query.ranges import Range
 from clintemp.query.sought import Sought
 from clintemp.query.values import MISFIT, VALUES, Values, judge_values, read_values, value_entries
+from clintemp.store.database import select
 from clintemp.store.evidence import BOUNDS, MENTIONS, mentions_of
 from clintemp.store.reader import Store, is_of
 
@@ -83,10 +84,13 @@ class Search:
 
     def gather(self, partition: int) -> Candidates:
         notes = self.store.read(
-            "notes", partition, ["patient_id", "status", "note_date", "admission_date", "admission_source"]
+            "notes",
+            partition,
+            ["patient_id", "status", "note_date", "admission_date", "discharge_date", "admission_source"],
         ).filter(pc.field("patient_id") != "")
         known, is_ok = self.criterion.is_known(), pc.field("status") == "ok"
-        changed = notes.filter(is_ok & (~known | known.is_null()))["patient_id"].unique()
+        is_later = ~known | known.is_null() | ~self.criterion.is_known("discharge_date")
+        changed = notes.filter(is_ok & is_later)["patient_id"].unique()
         notes = notes.filter(known)
         ids, used = notes["patient_id"].unique(), notes.filter(is_ok)
 
@@ -204,11 +208,35 @@ class Search:
         columns = [name for name in EVENTS.names if name not in _FOR_DISPLAY]
         # A link of a later note finds neither of its events, and is passed over.
         events = self.store.pick("events", partition, columns, ["patient_id", "note_date"], choose, patients)
-        for name in ("stated_end_earliest", "stated_end_latest"):
-            # The input may give a note a discharge date that was still to come.
-            known = pc.if_else(pc.greater(events[name], as_of), None, events[name])
+        # The input may give a note a discharge date that was still to come.
+        is_counted = pc.is_in(events["event_id"], self._counted_from_discharge(partition, patients, events))
+        for name in ("admission_date", *(f"stated_{bound}" for bound in BOUNDS[:4])):
+            is_later = pc.greater(events[name], as_of) if "_end_" in name else pa.scalar(False)
+            known = pc.if_else(pc.or_kleene(is_counted, is_later), None, events[name])
             events = events.set_column(columns.index(name), name, known)
         return events, self.store.patients("links", partition, patients)
+
+    def _counted_from_discharge(self, partition: int, patients: Sequence[str], events: pa.Table) -> pa.Array:
+        """The mentions whose sentence speaks of a discharge that the input dates after `as_of`."""
+        keys = ["patient_id", "note_id"]
+        notes = self.store.patients("notes", partition, patients, [*keys, "discharge_date"])
+        notes = notes.filter(~self.criterion.is_known("discharge_date"))
+        in_stay = sorted(notes["patient_id"].unique().to_pylist())
+        words = [
+            self.store.patients(name, partition, in_stay, [*keys, "start_char", "text"])
+            for name in ("times", "events")
+        ]
+        return select(
+            """
+            SELECT event_id FROM events SEMI JOIN notes USING (patient_id, note_id)
+            SEMI JOIN words ON (words.patient_id, words.note_id) = (events.patient_id, events.note_id)
+                AND words.start_char BETWEEN sentence_start_char AND sentence_end_char
+                AND words.text ILIKE '%discharge%'
+            """,
+            events=events.select([*keys, "event_id", "sentence_start_char", "sentence_end_char"]),
+            notes=notes,
+            words=pa.concat_tables(words),
+        )["event_id"].combine_chunks()
 
     def _index_dates(self, patients: pa.Array, notes: pa.Table) -> pa.Table:
         criterion = self.criterion

@@ -1,40 +1,40 @@
 """From an archive's files to the notes to annotate, with a reason for every record that is left out.
 
     inputs = find_inputs(files, folders, open_file, options, encounter_files)  # once, at launch
-    read_records(file, note_file.source, options, note_file.given) # for each of inputs.notes
-    read_encounters(file, source, options)                         # for each of inputs.encounters
+    read_records(file, source, options, given, inputs.references)  # for each of inputs.notes
+    read_encounters(file, source, options, inputs.references)      # for each of inputs.encounters
     settled = settle(records, encounters)                          # for each group of whole patients
-    place_rows(annotator.annotate_batch(...).notes, settled.usable)
 
+`forms.open_form` chooses a file's reader, and `inputs.classify` says what the file is for.
 Every `file` is binary, seekable and opened as it is stored: gzip is undone here. The caller closes it.
 A fault in a whole file raises `InputError`, possibly after some batches. A fault in one record never does.
 """
 
 from clintemp.reading.dates import DateReader
-from clintemp.reading.inputs import Inputs, NoteFile, Role, check, classify, find_inputs
+from clintemp.reading.fhir import References
+from clintemp.reading.inputs import Inputs, Role, UnknownTableError, classify, find_inputs
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason, Status
 from clintemp.reading.records import ENCOUNTERS, RECORDS, read_encounters, read_records
-from clintemp.reading.settling import Settled, Usable, failed_rows, place_rows, settle
+from clintemp.reading.settling import Settled, Usable, settle, unused_rows
 
 __all__ = [
     "ENCOUNTERS",
     "RECORDS",
     "DateReader",
     "Inputs",
-    "NoteFile",
     "ReadOptions",
     "Reason",
+    "References",
     "Role",
     "Settled",
     "Status",
+    "UnknownTableError",
     "Usable",
-    "check",
     "classify",
-    "failed_rows",
     "find_inputs",
-    "place_rows",
     "read_encounters",
     "read_records",
     "settle",
+    "unused_rows",
 ]

@@ -5,13 +5,19 @@ from decimal import Decimal
 
 from clintemp.core.note import MAX_NOTE_BYTES
 from clintemp.reading.columns import Row
-from clintemp.reading.dates import DateReader
+from clintemp.reading.dates import DateReader, names_a_day
 from clintemp.reading.reasons import Reason, Status
 
 MAX_ID_CHARACTERS = 1000
 
-_LABELS = ("note_id", "patient_id", "encounter_id", "note_type", "version")
-_TRUE = {"1", "1.0", "true", "t", "yes", "y"}
+_LABELS = ("note_id", "patient_id", "encounter_id", "note_type", "version", "resource")
+_TRUE = {"1", "1.0", "-1", "true", "t", "yes", "y"}
+_DELETED = {"4", "4.0", "deleted"}
+"""Epic's NOTE_STATUS_C."""
+_INPATIENT = re.compile(r"0?|imp?|i|acute|nonac|ss|.*inpatient.*|9201|262|8717|32037|581379", re.I)
+"""No class, or FHIR's, HL7 v2's or OMOP's for a stay in hospital."""
+_NO_ID = re.compile(r"#[A-Z/0_]+[!?]|#N/A|#NV|#GETTING_DATA|#+|Err:\d+|NULL|\\N|NaN|nan|None|<NA>")
+"""A spreadsheet's error values, and what programs print for a missing one."""
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ROUNDED = re.compile(r"[1-9](?:[.,][0-9]+)?[Ee]\+[0-9]{2}")
 """Excel saves a number of 12 digits or more as 1.23457E+11, which would make many patients one."""
@@ -37,9 +43,8 @@ def clean_record(row: Row, dates: DateReader, encoding: str) -> Row:
         elif fault == Reason.MISSING_TEXT:
             # One row of a note may be blank; the whole is judged once it is joined.
             record["text"], fault = record["text"] or "", None
-    withdrawn = (label(row.get("withdrawn")) or "").lower() in _TRUE
     reason = (
-        (Reason.WITHDRAWN if withdrawn else None)
+        (Reason.WITHDRAWN if _is_withdrawn(row) else None)
         or row.get("reason")
         or _id_fault(record["note_id"], Reason.MISSING_NOTE_ID)
         or _id_fault(record["patient_id"], Reason.MISSING_PATIENT_ID)
@@ -47,6 +52,8 @@ def clean_record(row: Row, dates: DateReader, encoding: str) -> Row:
         or date_fault
         or flag
     )
+    if reason == Reason.MISSING_PATIENT_ID:
+        record["patient_id"] = None
     record["status"], record["reason"] = reason.status if reason else Status.OK, reason
     return record
 
@@ -56,6 +63,8 @@ def clean_encounter(row: Row, dates: DateReader) -> Row:
     encounter: Row = {field: label(row.get(field)) for field in ("patient_id", "encounter_id")}
     if fault := row.get("reason") or _id_fault(encounter["patient_id"], Reason.MISSING_PATIENT_ID):
         return {"reason": fault}
+    if not _INPATIENT.fullmatch((label(row.get("encounter_class")) or "").removesuffix(".0")):
+        row = row | {"admission_date": None, "discharge_date": None}
     encounter["reason"] = _add_stay_and_birth(encounter, row, dates)
     return encounter
 
@@ -80,11 +89,20 @@ def label(value: object) -> str | None:
 def text_fault(text: str) -> Reason | None:
     if (len(text) if text.isascii() else len(text.encode())) > MAX_NOTE_BYTES:
         return Reason.TOO_LARGE
+    if "\0" in text:
+        return Reason.BAD_ENCODING
     return Reason.MISSING_TEXT if not text or text.isspace() else None
 
 
+def _is_withdrawn(row: Row) -> bool:
+    flag, status, deleted = (
+        label(row.get(name)) or "" for name in ("withdrawn", "note_status", "deleted_at")
+    )
+    return flag.lower() in _TRUE or status.lower() in _DELETED or names_a_day(deleted)
+
+
 def _id_fault(written: str | None, missing: Reason) -> Reason | None:
-    if not written:
+    if not written or _NO_ID.fullmatch(written):
         return missing
     return Reason.ROUNDED_ID if _ROUNDED.fullmatch(written) else None
 
@@ -110,8 +128,10 @@ def _text(value: object, encoding: str) -> tuple[str | None, Reason | None]:
 def _add_stay_and_birth(record: Row, row: Row, dates: DateReader) -> Reason | None:
     """A bad date here costs the note only that date, so it gives a flag."""
     flag = None
+    parts = [(label(row.get(f"birth_{part}")) or "").removesuffix(".0") for part in ("year", "month", "day")]
+    born = row.get("birth_date") or ("-".join(parts) if all(parts) else None)
     try:
-        record["birth_date"] = dates.read(row.get("birth_date"), needs_century=True)
+        record["birth_date"] = dates.read(born, needs_century=True)
     except ValueError:
         flag = Reason.INVALID_BIRTH_DATE
     try:

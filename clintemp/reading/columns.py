@@ -19,9 +19,16 @@ USUAL_NAMES = {
     "note_type": "note_type category note_title",
     "admission_date": "admission_date admit_date admittime visit_start_date visit_start_datetime "
     "hosp_admsn_time",
-    "discharge_date": "discharge_date dischtime visit_end_date visit_end_datetime hosp_disch_time",
+    "discharge_date": "discharge_date dischtime visit_end_date visit_end_datetime hosp_disch_time "
+    "hosp_dischrg_time",
+    "encounter_class": "encounter_class visit_concept_id",
     "birth_date": "birth_date date_of_birth dob birth_datetime",
-    "withdrawn": "withdrawn iserror",
+    "birth_year": "year_of_birth",
+    "birth_month": "month_of_birth",
+    "birth_day": "day_of_birth",
+    "withdrawn": "withdrawn iserror is_deleted deleted_yn",
+    "deleted_at": "deleted_at delete_instant_dttm",
+    "note_status": "note_status_c note_status_c_name",
     "line": "line",
     "version": "note_csn_id",
     "file": "file file_name path file_path",
@@ -35,7 +42,7 @@ _STAND_INS = {
     "visitstartdate": "visitstartdatetime",
     "visitenddate": "visitenddatetime",
 }
-_LOOKS_LIKE_A_NAME = re.compile(r"[^\W\d](?:[^\W\d]|[ ._-]){0,39}")
+_LOOKS_LIKE_A_NAME = re.compile(r"(?!.*\d{3})[^\W\d][\w .()-]{0,39}")
 
 
 class Columns:
@@ -65,16 +72,12 @@ class Columns:
     def fields(self, header: Sequence[str]) -> set[str]:
         return {field for field, _ in self.locate(header)}
 
-    def chosen_in(self, header: Sequence[str]) -> set[str]:
-        """The fields whose chosen column the header has."""
-        return {field for field, name in self.chosen.items() if plain(name) in map(plain, header)}
-
     def require(self, header: Sequence[str], fields: Sequence[str], source: str) -> None:
         located = self.locate(header)
         names = [plain(name) for name in header]
         for field, position in located:
             if names.count(names[position]) > 1:
-                raise InputError(f"{source} has two columns named {header[position]}: rename one ({field}).")
+                raise InputError(f"{source} has two columns named {names[position]}: rename one ({field}).")
         present = {field for field, _ in located}
         for field in fields:
             if field not in present:
@@ -90,9 +93,13 @@ class Columns:
     def _describe(self, header: Sequence[str]) -> str:
         # In a file with no header the first row is a patient's record, which must not be shown.
         names = [" ".join(name.split()) for name in header if name.strip()]
-        if names and (self.locate(header) or all(map(_LOOKS_LIKE_A_NAME.fullmatch, names))):
-            return f"Its columns are {', '.join(name[:40] for name in names[:40])}."
+        if self.fields(header) & {"note_id", "text"} and all(map(_LOOKS_LIKE_A_NAME.fullmatch, names)):
+            return f"Its columns are {', '.join(names[:40])}."
         return "Its first row should name the columns."
+
+
+def lists_births(fields: set[str]) -> bool:
+    return bool(fields & {"birth_date", "birth_year"}) and not fields & {"encounter_id", "admission_date"}
 
 
 def pick(located: Sequence[tuple[str, int]], values: Sequence[Any]) -> Row:

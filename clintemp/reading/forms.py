@@ -25,6 +25,8 @@ _NULLS = ("NULL", "\\N")
 class Table:
     header: Sequence[str]
     rows: Iterator[Row]
+    is_regular: bool = True
+    """False where only a line of some other text may look like a header."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,12 +38,13 @@ class Resources:
     objects: Iterator[dict[str, Any] | None]
 
 
-def open_form(file: BinaryIO, source: str, options: ReadOptions) -> Table | Resources:
+def open_form(file: BinaryIO, source: str, options: ReadOptions, errors: str = "strict") -> Table | Resources:
+    """The one place that chooses a reader."""
     columns = Columns(options.columns)
     if first_bytes(file).startswith(parquet.MARK):
         stored = parquet.Parquet(file, source)
         return Table(stored.header, stored.rows(columns.locate(stored.header)))
-    lines = read_lines(file, source, options.encoding)
+    lines = read_lines(file, source, options.encoding, errors=errors)
     top = list(_sample(lines))
     objects = [found for found in read_objects(top) if found is not None]
     start = next((line.lstrip() for line in top if not line.isspace()), "")
@@ -54,7 +57,8 @@ def open_form(file: BinaryIO, source: str, options: ReadOptions) -> Table | Reso
         header = list({plain(key): key for found in objects for key in found}.values())
         return Table(header, _object_rows(everything, columns.locate))
     delimited = Delimited(chain(top, lines), source, columns.known)
-    return Table(delimited.header, _delimited_rows(delimited, columns.locate(delimited.header)))
+    rows = _delimited_rows(delimited, columns.locate(delimited.header), source)
+    return Table(delimited.header, rows, delimited.is_regular)
 
 
 def _sample(lines: Iterator[str]) -> Iterator[str]:
@@ -78,12 +82,21 @@ def _object_rows(
         )
 
 
-def _delimited_rows(table: Delimited, located: Sequence[tuple[str, int]]) -> Iterator[Row]:
+def _delimited_rows(table: Delimited, located: Sequence[tuple[str, int]], source: str) -> Iterator[Row]:
     ids = [position for field, position in located if field in ("note_id", "patient_id")]
-    text = dict(located).get("text")
-    # A broken text shifts the cells after it, but those before it still say whose record is lost.
-    keys = [(field, at) for field, at in located if field in _KEYS and (text is None or at < text)]
+    text, is_cut = dict(located).get("text"), "line" in dict(located)
+    # A broken record still says whose it is.
+    keys = [(field, at) for field, at in located if field in _KEYS]
+    was_sound = True
     for cells, sound in table.records(ids, text):
         row = pick(located if sound else keys, cells) if cells else {}
         row = {field: value for field, value in row.items() if value not in _NULLS}
+        if is_cut and not sound and (cells or was_sound) and not all(row.get(field) for field, _ in keys):
+            raise InputError(
+                f"{source}, near line {table.line_number}: a broken row hides which note it is part of. "
+                "Export again with every text in quotes, or as Parquet."
+            )
+        if "text" in row:
+            row["text"] = table.unescape(row["text"])
+        was_sound = sound
         yield row if sound else row | {"reason": Reason.MALFORMED}

@@ -43,7 +43,10 @@ class Parquet:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (pa.ArrowException, OSError):
+        except (pa.ArrowException, OSError) as error:
+            # Arrow reports damage as an OSError too, but with no number. The storage's own errors may pass.
+            if getattr(error, "errno", None):
+                raise
             raise InputError(
                 f"{self._source} is a truncated or damaged Parquet file: copy it again."
             ) from None

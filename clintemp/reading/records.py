@@ -1,15 +1,16 @@
 """Streams of records and of encounters, each in one schema whatever the file's form."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 import pyarrow as pa
 
 from clintemp.reading import fhir
 from clintemp.reading.cleaning import clean_encounter, clean_record
-from clintemp.reading.columns import Columns, Row
+from clintemp.reading.columns import Columns, Row, lists_births
 from clintemp.reading.dates import DateReader
+from clintemp.reading.fhir import References
 from clintemp.reading.forms import Resources, Table, open_form
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.text_files import read_text_file
@@ -29,6 +30,7 @@ RECORDS = pa.schema(
         "text": _TEXT,
         "line": pa.int64(),
         "version": _TEXT,
+        "resource": _TEXT,
         "replaces": pa.list_(_TEXT),
         "status": _TEXT,
         "reason": _TEXT,
@@ -38,7 +40,7 @@ RECORDS = pa.schema(
 )
 """A record as read. Only status, source and source_row are never null: an unusable one may lack patient_id.
 
-`line` and `version` are set in the rows of a note that was cut up, and `replaces` holds note ids.
+`line` is set in the rows of a note that was cut up, `resource` is a FHIR type, and `replaces` holds note ids.
 """
 
 ENCOUNTERS = pa.schema(
@@ -61,18 +63,22 @@ _NAMED_LIKE_A_DATE = re.compile(
 
 
 def read_records(
-    file: BinaryIO, source: str, options: ReadOptions, given: Mapping[str, str] | None = None
+    file: BinaryIO,
+    source: str,
+    options: ReadOptions,
+    given: Row | None = None,
+    references: References | None = None,
 ) -> Iterator[pa.RecordBatch]:
     """Every record of a file, usable or not, in `RECORDS` batches of a few megabytes.
 
-    `given` is `NoteFile.given`: the fields of a file that is itself one note.
+    `given` holds the fields of a file that is itself one note.
     """
     dates = DateReader(source, options.day_first, options.month_first)
     rows: Iterable[Row]
     if given is not None:
-        rows = [{**given, **read_text_file(file, source, options.encoding)}]
+        rows = [{**given, **read_text_file(file, source, options)}]
     elif isinstance(form := open_form(file, source, options), Resources):
-        rows = fhir.notes(form.objects)
+        rows = fhir.notes(form.objects, references or References())
     else:
         rows = _note_rows(form, source, options)
     # A file's name may hold bytes that are not UTF-8.
@@ -84,18 +90,18 @@ def read_records(
     return _batches(records, RECORDS, dates)
 
 
-def read_encounters(file: BinaryIO, source: str, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+def read_encounters(
+    file: BinaryIO, source: str, options: ReadOptions, references: References | None = None
+) -> Iterator[pa.RecordBatch]:
     """The stays and birth dates of a file, in `ENCOUNTERS` batches."""
     dates = DateReader(source, options.day_first, options.month_first)
     form = open_form(file, source, options)
     if isinstance(form, Resources):
-        rows = fhir.encounters(form.objects)
+        rows = fhir.encounters(form.objects, references or References())
     else:
         columns = Columns(options.columns)
-        present = columns.fields(form.header)
-        births_only = "birth_date" in present and not present & {"encounter_id", "admission_date"}
-        needed = ["patient_id"] if births_only else ["patient_id", "encounter_id", "admission_date"]
-        columns.require(form.header, needed, source)
+        of_stay = [] if lists_births(columns.fields(form.header)) else ["encounter_id", "admission_date"]
+        columns.require(form.header, ["patient_id", *of_stay], source)
         rows = form.rows
     return _batches((clean_encounter(row, dates) for row in rows), ENCOUNTERS, dates)
 

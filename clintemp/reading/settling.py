@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from clintemp.core.labels import AdmissionSource
 from clintemp.core.note import Note, text_hash
 from clintemp.core.schemas import NOTES
 from clintemp.reading.columns import Row
 from clintemp.reading.cut_notes import join_rows
+from clintemp.reading.embedded import strip_markup
 from clintemp.reading.reasons import Reason, Status, is_usable, leave_out
 from clintemp.reading.stays import Stays
 
@@ -38,6 +38,8 @@ class Settled:
     """Sorted by patient_id and note_id, a pair that no two of them share."""
     unused: pa.Table
     """The finished `notes` rows of all other records, sorted by source and source_row."""
+    with_stay: int
+    """How many usable notes name an encounter that the encounters list."""
 
 
 def settle(records: pa.Table, encounters: pa.Table | None = None) -> Settled:
@@ -49,40 +51,21 @@ def settle(records: pa.Table, encounters: pa.Table | None = None) -> Settled:
     rows = sorted(records.to_pylist(), key=_place)
     rows = sorted(join_rows(rows), key=_place)
     by_key: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in rows:
+    documents = {
+        (row["patient_id"], row["note_id"]) for row in rows if row["resource"] == "DocumentReference"
+    }
+    for row in map(strip_markup, rows):
+        # FHIR's ids are unique only within a type.
+        if row["resource"] == "DiagnosticReport" and (row["patient_id"], row["note_id"]) in documents:
+            row["note_id"] = f"DiagnosticReport/{row['note_id']}"
         if row["patient_id"] and row["note_id"]:
             by_key[row["patient_id"], row["note_id"]].append(row)
-    kept = {key: row for key, same in sorted(by_key.items()) if (row := _keep_one(same))}
-    _skip_replaced(kept)
+    kept = {key: one for key, same in sorted(by_key.items()) if (one := _keep_one(same))}
+    _skip_replaced(kept, [row for row in rows if row["status"] == Status.REJECTED])
     stays = Stays(encounters)
     usable = [_usable(stays.attach(row)) for row in kept.values() if is_usable(row)]
-    return Settled(usable, _notes_table(row for row in rows if not is_usable(row)))
-
-
-def place_rows(notes: pa.Table, usable: Sequence[Usable]) -> pa.Table:
-    """Completes the annotator's `notes` rows for these notes, which are in the same order."""
-    given = pa.array([each.admission_source for each in usable], pa.string())
-    columns = {
-        "source": [each.source for each in usable],
-        "source_row": [each.source_row for each in usable],
-        "reason": [each.flag for each in usable],
-        "admission_source": pc.if_else(
-            pc.equal(notes["admission_source"], _SOURCES[AdmissionSource.INPUT]),
-            pc.coalesce(given, notes["admission_source"]),
-            notes["admission_source"],
-        ),
-    }
-    return pa.table({name: columns.get(name, notes[name]) for name in NOTES.names}, schema=NOTES)
-
-
-def failed_rows(usable: Iterable[Usable]) -> pa.Table:
-    """The `notes` rows of notes on which the annotator failed."""
-    return _notes_table(
-        {name: getattr(each.note, name) for name in _NOTE_FIELDS}
-        | {"source": each.source, "source_row": each.source_row}
-        | {"status": Status.REJECTED, "reason": Reason.ANNOTATION_FAILED}
-        for each in usable
-    )
+    with_stay = sum(stays.lists(row) for row in kept.values() if is_usable(row))
+    return Settled(usable, unused_rows(row for row in rows if not is_usable(row)), with_stay)
 
 
 def _place(row: Row) -> tuple[str, int]:
@@ -91,10 +74,16 @@ def _place(row: Row) -> tuple[str, int]:
 
 def _keep_one(same: Sequence[Row]) -> Row | None:
     """Of the records under one key, the one to annotate."""
-    withdrawn = {row["text"] for row in same if row["reason"] == Reason.WITHDRAWN}
-    if withdrawn:
-        # A later export withdraws the copy in an earlier one, but not a corrected text.
-        leave_out([row for row in same if is_usable(row) and row["text"] in withdrawn], Reason.WITHDRAWN)
+    # Versions are serial numbers, so the longer one is the later. A later one retracts even if it is unusable.
+    latest = max((row["version"] or "" for row in same), key=lambda version: (len(version), version))
+    older = [row for row in same if row["version"] not in (None, latest)]
+    same = [row for row in same if row["version"] in (None, latest)]
+    leave_out(filter(is_usable, older), Reason.SUPERSEDED)
+    # A withdrawal takes the copies of its text, but not a corrected text. With no text, it takes them all.
+    for text in {row["text"] for row in same if row["reason"] == Reason.WITHDRAWN}:
+        leave_out(
+            [row for row in same if is_usable(row) and text in (None, "", row["text"])], Reason.WITHDRAWN
+        )
     usable = [row for row in same if is_usable(row)]
     # A text is no less a rival for having an impossible date.
     misdated = [row for row in same if row["reason"] == Reason.INVALID_DATE and row["line"] is None]
@@ -105,13 +94,15 @@ def _keep_one(same: Sequence[Row]) -> Row | None:
     return usable[0] if usable else None
 
 
-def _skip_replaced(kept: dict[tuple[str, str], Row]) -> None:
+def _skip_replaced(kept: dict[tuple[str, str], Row], rejected: list[Row]) -> None:
+    """A replacement retracts a note even if its own text is damaged."""
+
     def replaced_by(row: Row) -> list[tuple[str, str]]:
         return [(row["patient_id"], old) for old in row["replaces"] or () if old != row["note_id"]]
 
     replaced = {key for row in kept.values() for key in replaced_by(row)}
     # Starting from the newest, so that notes which only replace each other are all kept.
-    newer = [row for key, row in kept.items() if key not in replaced]
+    newer = [row for key, row in kept.items() if key not in replaced] + rejected
     while newer:
         older = [kept[key] for key in replaced_by(newer.pop()) if key in kept and is_usable(kept[key])]
         leave_out(older, Reason.SUPERSEDED)
@@ -124,7 +115,7 @@ def _usable(row: Row) -> Usable:
     return Usable(note, row["source"], row["source_row"], origin, row["reason"] and str(row["reason"]))
 
 
-def _notes_table(rows: Iterable[Row]) -> pa.Table:
+def unused_rows(rows: Iterable[Row]) -> pa.Table:
     return pa.Table.from_pylist(
         [
             row | {"text_hash": text_hash(row["text"]) if row["text"] else None, "event_count": 0}

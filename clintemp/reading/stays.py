@@ -24,8 +24,11 @@ class Stays:
                 self._births[row["patient_id"]].add(row["birth_date"])
             if row["encounter_id"] and row["reason"] == Reason.INVALID_STAY_DATE:
                 self._invalid.add(_key(row))
-            elif row["encounter_id"] and any(_stay(row)):
+            elif row["encounter_id"]:
                 self._stays[_key(row)].add(_stay(row))
+
+    def lists(self, record: Row) -> bool:
+        return bool(record["encounter_id"] and (self._stays[_key(record)] or _key(record) in self._invalid))
 
     def attach(self, record: Row) -> Row:
         """The record with its dates completed, its `admission_source`, and a flag for an unusable one."""

@@ -3,15 +3,16 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import BinaryIO
 
 from clintemp.core.errors import InputError
 from clintemp.core.note import MAX_NOTE_BYTES
-from clintemp.core.streams import open_text
+from clintemp.core.streams import is_misread, open_text
 from clintemp.reading.cleaning import label
 from clintemp.reading.columns import Columns, Row
 from clintemp.reading.dates import DateReader
-from clintemp.reading.forms import Table, open_form
+from clintemp.reading.forms import Resources, Table, open_form
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
 
@@ -21,26 +22,77 @@ SUFFIX = re.compile(r"\.txt(?:\.gz)?$", re.IGNORECASE)
 _DATE_IN_NAME = re.compile(
     r"(?<![0-9A-Za-z])((?:19|2[012])\d\d)([-_.]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)", re.ASCII
 )
+_DATED_FOLDER = re.compile(
+    r"(?:^|/)(?:19|20)\d\d(?:[-_/ ]?(?:0[1-9]|1[0-2]|q[1-4])(?:[-_/]?[0-3]\d)?)?$", re.I
+)
+_OTHER_FOLDER = re.compile(r"(?:^|/)(?:[^\d/]+|(?:batch|part|export|ward|unit|site|notes)[^/]*)$", re.I)
+_PATIENT_IN_NAME = re.compile(r"(?<![a-z])(?:p|pt|pat|patient|mrn|subj|subject)[-_ ]?(\d+)", re.I)
+_IN_LAYOUT = {"*": "[^/]*", "{patient_id}": "(?P<patient_id>[^/]+?)", "{note_id}": "(?P<note_id>[^/]+)"}
 
 
-def read_text_file(file: BinaryIO, source: str, encoding: str) -> Row:
+def as_table(file: BinaryIO, source: str, options: ReadOptions) -> Table | Resources | None:
+    """The file's form, unless it is one note. A line of a note can look like a header."""
+    try:
+        # Column names are ASCII, so a file in an unknown encoding can still show that it is a table.
+        lenient = not options.encoding.lower().replace("-", "").startswith(("utf16", "utf32"))
+        form = open_form(file, source, replace(options, encoding="ascii") if lenient else options, "replace")
+    except InputError:
+        return None
+    if isinstance(form, Resources):
+        return form
+    fields = Columns(options.columns).fields(form.header)
+    names_records = len(fields) > 2 and bool(fields & {"text", "note_id", "encounter_id"})
+    is_plain = ("text" in fields and names_records) or {"file", "patient_id"} <= fields
+    is_listing = len(form.header) == 2 and fields == {"patient_id", "birth_date"}
+    return (
+        form
+        if is_plain or (not options.layout and (names_records or is_listing or form.is_regular))
+        else None
+    )
+
+
+def read_text_file(file: BinaryIO, source: str, options: ReadOptions) -> Row:
+    if as_table(file, source, options):
+        raise InputError(f"{source} is a table among many notes: rename it to end in .csv, or give --ignore.")
     try:
         # One character over the limit is enough to reject it.
-        text = open_text(file, source, encoding).read(MAX_NOTE_BYTES + 1)
+        stream = open_text(file, source, options.encoding)
+        text = stream.read(MAX_NOTE_BYTES + 1)
     except UnicodeError:
         return {"reason": Reason.BAD_ENCODING}
     except InputError:
         return {"reason": Reason.MALFORMED}
-    # UTF-16 with no mark decodes as UTF-8, with a NUL beside every letter.
-    return {"reason": Reason.BAD_ENCODING} if "\0" in text[:2] else {"text": text}
+    return {"reason": Reason.BAD_ENCODING} if is_misread(text, stream.encoding) else {"text": text}
 
 
-def fields_from_path(relative: str) -> dict[str, str]:
-    """A file that is in no patient's folder is its own patient, so that strangers never share a timeline."""
-    folder, name = posixpath.split(SUFFIX.sub("", relative))
-    fields = {"note_id": name, "patient_id": folder or name}
-    days = {f"{year}-{month}-{day}" for year, _, month, day in _DATE_IN_NAME.findall(name)}
-    return fields | {"note_date": days.pop()} if len(days) == 1 else fields
+def fields_from_paths(
+    paths: Sequence[str], root: str, layout: str | None, listed: dict[str, Row]
+) -> dict[str, Row]:
+    """A file that is in no folder below `root` is its own patient, so that strangers never share a timeline."""
+    pattern = "".join(
+        _IN_LAYOUT.get(part, re.escape(part)) for part in re.split(r"(\*|\{\w+\})", layout or "")
+    )
+    found, named = {}, dict[str, set[str]]()
+    for path in paths:
+        folder, name = posixpath.split(SUFFIX.sub("", path[len(root) :]))
+        fields = found[path] = {"note_id": name, "patient_id": folder or name}
+        days = {f"{year}-{month}-{day}" for year, _, month, day in _DATE_IN_NAME.findall(name)}
+        fields |= {"note_date": days.pop()} if len(days) == 1 else {}
+        if "patient_id" in listed.get(path, {}):
+            continue
+        if layout:
+            if not (match := re.search(f"(?:^|/){pattern}$", SUFFIX.sub("", path))):
+                raise InputError("A .txt file's path does not fit --layout: mend either, or give --ignore.")
+            fields |= match.groupdict()
+        elif folder:
+            named.setdefault(folder, set()).update(_PATIENT_IN_NAME.findall(name))
+    is_mixed = any(len(patients) > 1 or _OTHER_FOLDER.search(folder) for folder, patients in named.items())
+    if is_mixed or (named and all(map(_DATED_FOLDER.search, named))):
+        raise InputError(
+            "The folders of the .txt files may not be patients: say where the patient is, with --layout "
+            "'{patient_id}/{note_id}' or --layout '{patient_id}_{note_id}', or give a manifest."
+        )
+    return {path: fields | listed.get(path, {}) for path, fields in found.items()}
 
 
 def read_manifest(

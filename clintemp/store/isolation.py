@@ -23,14 +23,14 @@ def isolate(
     work: Callable[[Sequence[Item]], Result], items: Sequence[Item]
 ) -> tuple[list[Result], list[Item]]:
     """The results of `work` over runs of `items`, in order, and the items that it fails on alone."""
+    if not items:
+        return [], []
     try:
         return [work(items)], []
     except (MemoryError, OSError):
         # The machine's faults. Rejecting a note for one would make the rows differ from run to run.
         raise
     except Exception as error:
-        if not items:
-            raise
         if len(items) == 1:
             _log.warning("Rejected a note or patient after a fault in clintemp (%s).", describe_fault(error))
             return [], list(items)

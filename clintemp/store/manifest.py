@@ -5,6 +5,7 @@ import json
 import platform
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -21,11 +22,27 @@ Counts = Counter[str]
 
 _STATUSES = ("ok", "skipped", "rejected")
 _MENDS = {
-    "bad_encoding": "give --encoding, such as cp1252",
+    "bad_encoding": "save all files in one encoding and give it as --encoding",
     "malformed": "export again with every text in quotes, or as Parquet",
     "rounded_id": "export again without a spreadsheet, which rounds long ids",
     "invalid_date": "write the dates as YYYY-MM-DD",
 }
+_USUAL_PERCENT, _FEW = 1, 10
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """What a run may lose and still be written."""
+
+    max_rejected: float | None = None
+    """A percentage of the records."""
+    allow_removal: bool = False
+    incremental: bool = False
+
+
+def _is_too_many(lost: int, total: int) -> bool:
+    """A few are allowed in a small archive too, but never most."""
+    return 2 * lost > total or (lost > _FEW and 100 * lost > _USUAL_PERCENT * total)
 
 
 def digest(content: Any) -> str:
@@ -82,8 +99,13 @@ def add_counts(many: Iterable[Mapping[str, int]]) -> dict[str, int]:
     return dict(total)
 
 
-def finish_manifest(job: Mapping[str, Any], totals: Mapping[str, int]) -> dict[str, Any]:
-    """Refuses a run in which most records were rejected: that is a misread archive, not a result."""
+def finish_manifest(
+    job: Mapping[str, Any],
+    totals: Mapping[str, int],
+    previous: Mapping[str, Any] | None,
+    tolerance: Tolerance,
+) -> dict[str, Any]:
+    """Refuses a run that lost many records: that is a misread archive or a failed export, not a result."""
     counts = Counter(totals)
 
     def group(name: str) -> dict[str, int]:
@@ -91,18 +113,30 @@ def finish_manifest(job: Mapping[str, Any], totals: Mapping[str, int]) -> dict[s
         return dict(sorted(found.items(), key=lambda pair: (-pair[1], pair[0])))
 
     records = counts["rows/notes"]
-    if 2 * counts["rejected"] > records:
+    rejected, limit = counts["rejected"], tolerance.max_rejected
+    if _is_too_many(rejected, records) if limit is None else 100 * rejected > limit * records:
         mend = _MENDS.get(next(iter(group("rejected"))), "check --column and the input's form")
         raise InputError(
             f"{counts['rejected']:,} of {records:,} records were rejected ({list_reasons(group('rejected'))}), "
-            f"so no output was written: {mend}, or leave those records out."
+            f"so no output was written: {mend}. With --max-rejected 100, the notes table names each one's file."
+        )
+    before = previous["counts"]["ok"] if previous else 0
+    # A run that replaces another may be of other notes, so it has lost them only if it has none.
+    removed = before - counts["still_ok"] if tolerance.incremental or not counts["ok"] else 0
+    gone = removed - counts["now_skipped"]
+    if _is_too_many(gone, before) and not tolerance.allow_removal:
+        raise InputError(
+            f"{gone:,} of the run's {before:,} notes are absent from the input or rejected, so the run was left "
+            "as it was: check the export, or give --allow-removal if they should go."
         )
     summary = {
         "records": records,
         **{
             name: counts[name] for name in (*_STATUSES, "annotated", "reused", "patients", "patients_rebuilt")
         },
+        "removed": removed,
         "encounters_rejected": counts["encounters_rejected"],
+        "without_encounter": counts["ok"] - min(counts["with_stay"], counts["ok"]) if counts["stays"] else 0,
         "reasons": {status: group(status) for status in _STATUSES},
         "rows": {table: counts[f"rows/{table}"] for table in job["tables"]},
     }

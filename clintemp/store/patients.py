@@ -12,10 +12,11 @@ from clintemp.annotate.annotator import Annotator
 from clintemp.core.note import Note
 from clintemp.core.schemas import TABLES
 from clintemp.core.tables import Annotations
-from clintemp.reading import Usable, failed_rows, place_rows
+from clintemp.reading import Usable
 from clintemp.store.isolation import isolate
 from clintemp.store.layout import Run
 from clintemp.store.manifest import Counts, digest
+from clintemp.store.note_rows import failed_rows, place_rows
 from clintemp.timeline.build import build_timelines
 
 Tables = dict[str, pa.Table]
@@ -73,6 +74,19 @@ def build_rows(annotator: Annotator, usable: Sequence[Usable], previous: Run | N
     copied = len(reused - rejected)
     rebuilt_patients = changed.intersection(each.note.patient_id for each in kept)
     return rows, Counter(annotated=len(kept) - copied, reused=copied, patients_rebuilt=len(rebuilt_patients))
+
+
+def count_carried(notes: pa.Table, previous: Run) -> Counts:
+    """Of the notes that were ok in `previous`, how many of these are ok still, and how many skipped now."""
+    before = previous.read_patients("notes", set(notes["patient_id"].drop_null().to_pylist()))
+
+    def having(rows: pa.Table, status: str) -> set[Key]:
+        return set(_keys(rows.filter(pc.field("status") == status)))
+
+    were_ok, are_ok = having(before, "ok"), having(notes, "ok")
+    return Counter(
+        still_ok=len(were_ok & are_ok), now_skipped=len(were_ok & having(notes, "skipped") - are_ok)
+    )
 
 
 def _key(note: Note) -> Key:

@@ -4,6 +4,7 @@ import argparse
 import os
 import time
 
+from clintemp import InputError
 from pipelines.commands.options import add_annotator_options, text_encoding
 
 
@@ -25,6 +26,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--column", action="append", default=[], metavar="FIELD=NAME", help="the column that holds a field"
     )
     parser.add_argument("--encoding", type=text_encoding, help="of text files (default: UTF-8)")
+    parser.add_argument(
+        "--layout",
+        metavar="PATTERN",
+        help="what the paths of .txt files say, such as '{patient_id}_{note_id}'",
+    )
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="files that hold no notes, such as '*.png'",
+    )
+    parser.add_argument(
+        "--max-rejected",
+        type=_percent,
+        metavar="PERCENT",
+        help="of records (default: 1, or any 10 if under half)",
+    )
+    parser.add_argument(
+        "--allow-removal", action="store_true", help="let many notes leave the run, as the input lacks them"
+    )
     add_annotator_options(parser)
     parser.add_argument(
         "--month-first", action="store_true", help="read 03/02/2024 as 2 March, where a file could be either"
@@ -48,6 +70,20 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _percent(text: str) -> float:
+    number = text.removesuffix("%")
+    if not number.replace(".", "", 1).isdecimal() or float(number) > 100:
+        raise argparse.ArgumentTypeError("give a percentage, from 0 to 100")
+    return float(number)
+
+
+def _column(text: str) -> tuple[str, str]:
+    field, equals, name = text.partition("=")
+    if not equals:
+        raise InputError(f"--column {text}: write FIELD=NAME, such as --column text=NOTE_BODY.")
+    return field.strip().lower(), name.strip()
+
+
 def main(args: argparse.Namespace) -> None:
     started = time.monotonic()
     # Each worker has one core, and NumPy's own threads would only fight over it.
@@ -68,8 +104,14 @@ def main(args: argparse.Namespace) -> None:
         options, [*args.inputs, *args.encounters, args.output, args.model, args.vocabulary, args.headings]
     )
     output = storage.absolute(args.output)
-    reading = ReadOptions.from_arguments(args.column, args.encoding, args.day_first, args.month_first)
-    archive = Archive.find(args.inputs, args.encounters, reading, output)
+    reading = ReadOptions(
+        dict(map(_column, args.column)),
+        args.encoding or "utf-8",
+        args.day_first,
+        args.month_first,
+        args.layout,
+    )
+    archive = Archive.find(args.inputs, args.encounters, reading, output, args.ignore)
     outcome = launch(
         archive,
         output,
@@ -79,6 +121,8 @@ def main(args: argparse.Namespace) -> None:
         text=not args.no_text,
         overwrite=args.overwrite,
         incremental=args.incremental,
+        max_rejected=args.max_rejected,
+        allow_removal=args.allow_removal,
     )
     if outcome is None:
         print("The job is staged as a template, for one run on the input as it is now. It has not run.")

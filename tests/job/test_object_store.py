@@ -74,6 +74,6 @@ def test_a_run_and_its_update_need_only_beams_file_system(job, small_partitions,
         assert job.run(*options, **where) == 0
     assert annotated == ["005"]
     run = Run.open("store://bucket/out", storage.open_file)
-    assert len(OBJECTS) == 7 * run.partitions + 2
+    assert len(OBJECTS) == len(run.tables) * run.partitions + 2
     expected = [row for row in job.afresh()["events"] if row["patient_id"] == "mrn-5"]
     assert run.read_patients("events", ["mrn-5"]).to_pylist() == expected

@@ -4,8 +4,8 @@ import apache_beam as beam
 import pytest
 
 from clintemp import InputError
-from clintemp.reading import ReadOptions
-from clintemp.store.manifest import describe_job
+from clintemp.reading import ReadOptions, References
+from clintemp.store.manifest import Tolerance, describe_job
 from pipelines.job import build_job
 from transforms import settings
 from transforms.read import Archive, File
@@ -56,7 +56,16 @@ def test_the_job_graph_does_not_grow_with_the_archive(tmp_path):
         files = [File(f"/notes/mrn-{number}.txt", "notes", None, 3000, 0.0) for number in range(count)]
         staging = Staging(str(tmp_path / f"{count:06d}"), "job")
         pipeline = beam.Pipeline("BundleBasedDirectRunner")
-        build_job(pipeline, Archive(files, ReadOptions(), 0), annotator, staging, job, None, 1)
+        build_job(
+            pipeline,
+            Archive(files, ReadOptions(), 0, References()),
+            annotator,
+            staging,
+            job,
+            None,
+            1,
+            Tolerance(),
+        )
         return pipeline.to_runner_api().SerializeToString()
 
     small, large = graph(1), graph(50_000)

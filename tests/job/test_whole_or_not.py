@@ -63,7 +63,7 @@ def test_a_crash_leaves_one_whole_run_or_none_and_the_command_resumes(
     new = job.afresh()
     assert job.tables() == new
     assert seen == {"old": old, "new": new, None: None}[visible]
-    assert len(job.files()) == 7 * job.manifest()["partitions"] + 1
+    assert len(job.files()) == len(job.manifest()["tables"]) * job.manifest()["partitions"] + 1
 
 
 def test_the_same_command_on_a_finished_run_only_tidies_up(job, annotated, capfd):
@@ -112,7 +112,7 @@ def test_replaying_every_bundle_doubles_nothing(job, small_partitions):
     assert job.run("--direct_runner_bundle_repeat=1") == 0
     assert job.tables() == job.afresh()
     assert job.manifest()["counts"]["records"] == 24
-    assert len(job.files()) == 7 * job.manifest()["partitions"] + 1
+    assert len(job.files()) == len(job.manifest()["tables"]) * job.manifest()["partitions"] + 1
 
 
 def test_overwrite_is_needed_and_removes_only_our_files(job, monkeypatch, refusal):

@@ -37,8 +37,10 @@ def whole(make_run, example_notes):
 
 @pytest.mark.parametrize("day", ["2020-11-05", "2022-06-18", "2023-01-06"])
 def test_as_of_equals_a_run_on_the_earlier_notes(make_run, example_notes, whole, day):
-    # Each keeps its fields, and so a note from the middle of a stay keeps its discharge date.
     earlier = [note for note in example_notes + EXTRA if note.get("note_date", "9") <= day]
+    earlier = [
+        note | {"discharge_date": ""} if note.get("discharge_date", "") > day else note for note in earlier
+    ]
     then = clintemp.open_run(make_run(earlier))
     changed = 0
     for concepts, options in QUERIES:
@@ -57,3 +59,20 @@ def test_an_admission_still_to_come_is_no_index(whole):
 
 def test_before_any_note_there_are_no_patients(whole):
     assert whole.query("stroke", as_of="1990-01-01").table().to_pylist() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "concept"),
+    [
+        ("Colonoscopy was done five days before discharge.", "colonoscopy"),
+        ("He had a stroke 2 weeks prior to discharge.", "stroke"),
+        ("Admitted to the hospital with pneumonia.", "hospitalization"),
+    ],
+)
+def test_a_later_discharge_date_changes_no_answer(make_run, text, concept):
+    note = STAY | {"note_id": "a", "note_date": "2020-11-18", "text": text}
+    runs = [
+        clintemp.open_run(make_run([note | {"discharge_date": day}])) for day in ("2020-11-20", "2020-11-22")
+    ]
+    first, second = (run.query(concept, as_of="2020-11-18").table().to_pylist() for run in runs)
+    assert first == second and first[0]["concept"]

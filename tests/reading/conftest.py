@@ -47,7 +47,7 @@ def read(records):
 
 
 @pytest.fixture
-def archive(tmp_path, encounters):
+def archive(tmp_path):
     """Writes files, and gives the inputs that are found and the settled records."""
 
     def archive(contents, given=("",), stays=(), **options):
@@ -65,10 +65,15 @@ def archive(tmp_path, encounters):
         )
         batches = [
             batch
-            for file in inputs.notes
-            for batch in read_records(_file(Path(file.source).read_bytes()), file.source, chosen, file.given)
+            for path, fields in inputs.notes.items()
+            for batch in read_records(_file(Path(path).read_bytes()), path, chosen, fields, inputs.references)
         ]
-        listed = [encounters(Path(path).read_bytes(), **options) for path in inputs.encounters]
+        listed = [
+            pa.Table.from_batches(
+                read_encounters(_file(Path(path).read_bytes()), path, chosen, inputs.references), ENCOUNTERS
+            )
+            for path in inputs.encounters
+        ]
         table = pa.Table.from_batches(batches, RECORDS)
         return inputs, settle(table, pa.concat_tables(listed) if listed else None)
 

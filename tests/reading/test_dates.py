@@ -26,6 +26,18 @@ from clintemp.reading import DateReader
         "Mar 25 2024 11:15PM",
         "Monday, March 25, 2024",
         "1711324800000",
+        "Mon Mar 25 09:30:00 EDT 2024",
+        "Mar 25 14:05:00 2024",
+        "Mon, 25 Mar 2024 23:15:00 -0800",
+        "Mon Mar 25 2024 09:30:00 GMT-0400 (Eastern Daylight Time)",
+        "25-MAR-24 09.30.00.000000 AM",
+        "March 25, 2024 at 9:30 pm",
+        "2024-03-25 9 PM",
+        "2024-03-25+05:00",
+        "2024.03.25",
+        "20240325.0",
+        "20240325T231500",
+        "20240325231500.123-0800",
     ],
 )
 def test_usual_spellings(text):
@@ -39,7 +51,23 @@ def test_what_names_no_day_is_unknown(text):
     assert DateReader("f").read(text) is None
 
 
-@pytest.mark.parametrize("text", ["2023-02-29", "2024-13-01", "0224-01-01", "45376", "soon", "3 Foo 2024"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2023-02-29",
+        "2024-13-01",
+        "0224-01-01",
+        "45376",
+        "soon",
+        "3 Foo 2024",
+        "Mar 25 14:05",
+        "240325",
+        "25-MAR-65",
+        "3/25/68",
+        "Monday",
+        "10:30",
+    ],
+)
 def test_impossible_dates(text):
     with pytest.raises(ValueError, match=r"date|day|month"):
         DateReader("f").read(text)
@@ -53,7 +81,11 @@ def test_a_birth_year_of_two_digits_is_unknown():
     ("days", "options", "expected"),
     [
         (["03/02/2024", "03/25/2024"], {}, date(2024, 3, 2)),
-        (["03/02/2024", "03/25/2024", "13/13/2024", "13/01/2024"], {}, date(2024, 3, 2)),
+        (["03/02/2024", "03/25/2024", "13/13/2024"], {}, date(2024, 3, 2)),
+        (["03/02/2024", "25/02/2024", "03/25/2024"], {}, "both"),
+        (["03.02.24", "25.02.24", "26.02.24", "03.25.24"], {"day_first": True}, "both"),
+        (["Mon 03/02/2024 10:30"], {}, "give --day-first or --month-first"),
+        (["10:30 03 02 2024"], {}, "give --day-first or --month-first"),
         (["03/02/2024"], {"month_first": True}, date(2024, 3, 2)),
         (["03/02/2024"], {"day_first": True}, date(2024, 2, 3)),
         (["03/03/2024"], {}, date(2024, 3, 3)),

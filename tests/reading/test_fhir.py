@@ -82,7 +82,7 @@ def test_unusable_resources(read):
     assert [reason for (reason,) in read(content, "reason")] == reasons
 
 
-def test_a_note_is_superseded_only_by_a_usable_replacement(records):
+def test_a_note_is_superseded_only_by_a_replacement_in_the_input(records):
     text = attachment("a")
     content = [
         document(text, id="alone", status="superseded"),
@@ -135,5 +135,95 @@ def test_rtf_keeps_lines_and_the_words_of_links():
 def test_a_real_bulk_export(archive):
     _, settled = archive({}, [Path(os.environ["CLINTEMP_CORPORA"]).resolve() / "fhir"])
     assert (len(settled.usable), len(settled.unused)) == (1215, 0)
-    assert {each.admission_source for each in settled.usable} == {"encounters"}
+    assert [each.admission_source for each in settled.usable].count("encounters") == 49
     assert all(each.note.birth_date and each.note.note_date for each in settled.usable)
+
+
+def line(kind, **fields):
+    return json.dumps({"resourceType": kind, **fields}) + "\n"
+
+
+def report(**fields):
+    return line("DiagnosticReport", **({"id": "d", "subject": {"reference": "Patient/p"}} | fields))
+
+
+def version(text, **meta):
+    return document(attachment(text), meta=meta)
+
+
+def merge(patient, kind, other):
+    return line("Patient", id=patient, link=[{"type": kind, "other": {"reference": f"Patient/{other}"}}])
+
+
+NOTE = document(attachment("a"))
+DELETION = line("Bundle", entry=[{"request": {"method": "DELETE", "url": "DocumentReference/d"}}])
+LINKED = document({"contentType": "text/plain", "url": "Binary/b"})
+BINARY = {"resourceType": "Binary", "id": "b", **attachment("a")}
+UUID = "urn:uuid:61ebe359-bfdc-4613-8bf2-c5e300945f0a"
+
+
+@pytest.mark.parametrize(
+    ("lines", "usable", "reasons"),
+    [
+        ([NOTE, DELETION], [], ["withdrawn"]),
+        ([DELETION, NOTE, report(conclusion="b")], [("p", "b")], ["withdrawn"]),
+        ([NOTE, document({"url": "Binary/e"}, status="entered-in-error")], [], ["withdrawn"] * 2),
+        ([NOTE, line("DocumentReference", id="d", status="entered-in-error")], [], ["withdrawn"] * 2),
+        ([version("new", versionId="10"), version("old", versionId="9")], [("p", "new")], ["superseded"]),
+        (
+            [
+                version("old", versionId="z", lastUpdated="2024-03-20T12:00:00+09:00"),
+                version("new", versionId="a", lastUpdated="2024-03-20T10:00:00Z"),
+            ],
+            [("p", "new")],
+            ["superseded"],
+        ),
+        ([NOTE, report(presentedForm=[attachment("b")])], [("p", "b"), ("p", "a")], []),
+        ([NOTE, document({"data": "!"}, id="e", replaces="d")], [], ["superseded", "bad_attachment"]),
+        ([LINKED, json.dumps(BINARY)], [("p", "a")], []),
+        ([document({"url": "#b"}, contained=[BINARY])], [("p", "a")], []),
+        ([report(conclusion="b")], [("p", "b")], []),
+        ([report(conclusion="b", presentedForm=[{"url": "https://example.org/1"}])], [("p", "b")], []),
+        ([document(attachment("<p>a</p>", "application/xhtml"))], [("p", "a")], []),
+        ([document(attachment("<p>a</p>", "application/xhtml+xml; charset=utf-8"))], [("p", "a")], []),
+        ([merge("p", "replaced-by", "q"), NOTE], [("q", "a")], []),
+        ([NOTE, merge("q", "replaces", "p"), merge("q", "replaced-by", "r")], [("r", "a")], []),
+        ([NOTE, merge("p", "replaced-by", "o"), merge("o", "replaced-by", "p")], [("o", "a")], []),
+        ([NOTE, merge("p", "seealso", "q")], [("p", "a")], []),
+    ],
+)
+@pytest.mark.parametrize("apart", [False, True])
+def test_what_resources_say_of_each_other(archive, lines, usable, reasons, apart):
+    names = [f"{json.loads(each)['resourceType']}.{number}.ndjson" for number, each in enumerate(lines)]
+    _, settled = archive(dict(zip(names, lines, strict=True)) if apart else {"all.ndjson": "".join(lines)})
+    assert [(each.note.patient_id, each.note.text) for each in settled.usable] == usable
+    assert settled.unused["reason"].to_pylist() == reasons
+
+
+@pytest.mark.parametrize(("name", "patient"), [({"id": "real7"}, "real7"), ({}, UUID[9:])])
+def test_a_full_url_stands_for_its_resource(archive, name, patient):
+    entries = [
+        {"fullUrl": UUID, "resource": {"resourceType": "Patient", "birthDate": "1960-01-02", **name}},
+        {"resource": json.loads(document(attachment("a"), subject={"reference": UUID}))},
+    ]
+    [each] = archive({"b.ndjson": line("Bundle", entry=entries)})[1].usable
+    assert (each.note.patient_id, each.note.birth_date) == (patient, date(1960, 1, 2))
+
+
+@pytest.mark.parametrize(("kind", "is_stay"), [("AMB", False), ("VR", False), ("IMP", True), ("ACUTE", True)])
+def test_only_an_inpatient_encounter_is_a_stay(archive, kind, is_stay):
+    fields = {
+        "class": {"code": kind},
+        "subject": {"reference": "Patient/p"},
+        "period": {"start": "2024-03-20"},
+    }
+    note = document(attachment("a"), context={"encounter": [{"reference": "Encounter/e"}]})
+    _, settled = archive({"all.ndjson": line("Encounter", id="e", **fields) + note})
+    assert (settled.usable[0].note.admission_date is not None, settled.with_stay) == (is_stay, 1)
+
+
+@pytest.mark.parametrize("code", ["11490-0", "34105-7", "34745-0"])
+def test_every_discharge_summary_is_dated_by_the_end_of_its_stay(read, code):
+    period = {"start": "2024-03-01", "end": "2024-03-20"}
+    content = document(attachment("a"), type={"coding": [{"code": code}]}, context={"period": period})
+    assert read(content, "note_date") == [(date(2024, 3, 20),)]

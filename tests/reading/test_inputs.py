@@ -26,7 +26,7 @@ def test_a_database_dump_gives_its_notes_stays_and_births(archive):
             "LABEVENTS.csv": "ROW_ID,SUBJECT_ID,HADM_ID,CHARTTIME,VALUE\n",
             "README.txt": "About this data",
             "._NOTEEVENTS.csv": b"\0\5",
-            "scan.pdf": "%PDF-",
+            "load.sql": "COPY",
             "out/run.json": "{}",
             "out/texts/0.csv": NOTES,
         }
@@ -64,27 +64,27 @@ def test_an_unusable_text_file_costs_only_itself(archive):
 
 
 def test_a_manifest_overrides_paths(archive):
-    manifest = "File Name;MRN;Date\nx\\a.txt;007;03/02/2024\nb;008;03/25/2024\nc.txt;;13/01/2024\n"
-    files = {f"x/{name}.txt": "Well" for name in "abcd"}
+    manifest = "File Name;MRN;Date\nx1\\a.txt;007;03/02/2024\nb;008;03/25/2024\nc.txt;;13/32/2024\n"
+    files = {f"x1/{name}.txt": "Well" for name in "abcd"}
     _, settled = archive(files | {"manifest.csv": manifest})
     assert keys(settled) == [
         ("007", "a", date(2024, 3, 2)),
         ("008", "b", date(2024, 3, 25)),
-        ("x", "d", None),
+        ("x1", "d", None),
     ]
     assert settled.unused["reason"].to_pylist() == ["invalid_date"]
 
 
 def test_a_table_may_be_saved_as_txt(archive):
-    files = {"export.txt": "PAT_ID|NOTE_ID|LINE|NOTE_TEXT\r\nZ|1|2|é\r\nZ|1|1|caf\r\n".encode("cp1252")}
-    assert [each.note.text for each in archive(files, encoding="cp1252")[1].usable] == ["café"]
+    files = {"export.txt": "PAT_ID|NOTE_ID|LINE|NOTE_TEXT\r\nZ|1|2|café\r\nZ|1|1|A \r\n".encode("cp1252")}
+    assert [each.note.text for each in archive(files, encoding="cp1252")[1].usable] == ["A café"]
     with pytest.raises(InputError, match="--encoding"):
         archive(files)
 
 
 def test_stays_may_be_saved_as_txt_beside_a_note_of_a_like_name(archive):
     stays = "mrn|hadm_id|admittime\np|3|2024-01-25\n"
-    _, settled = archive({"n/run.jsonl": NOTES, "ADMISSIONS.txt": stays, "q/readmissions.txt": "Well"})
+    _, settled = archive({"n/run.jsonl": NOTES, "ADMISSIONS.txt": stays, "q1/readmissions.txt": "Well"})
     assert [each.note.admission_date for each in settled.usable] == [date(2024, 1, 25), None]
 
 
@@ -102,7 +102,7 @@ def test_a_chosen_column_may_be_in_the_encounters_alone(archive):
 @pytest.mark.parametrize(
     ("files", "options", "message"),
     [
-        ({"a.pdf": "%PDF-"}, {}, "holds no notes"),
+        ({"README": "a"}, {}, "holds no notes"),
         ({"a.csv": "note_id,mrn,body\n"}, {}, "--column text=NAME"),
         ({"a.csv": NOTES, "b.csv": "note_id,text\n"}, {}, "b.csv has no column for patient_id"),
         ({"a.csv": NOTES}, {"columns": {"patient_id": "subjct"}}, "no column named subjct"),

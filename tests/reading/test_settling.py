@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from clintemp.core.note import MAX_NOTE_BYTES, text_hash
 from clintemp.core.schemas import NOTES
-from clintemp.reading import failed_rows, place_rows, settle
+from clintemp.reading import settle
+from clintemp.store.note_rows import failed_rows, place_rows
 
 EPIC = "PAT_ID|NOTE_ID|NOTE_CSN_ID|LINE|NOTE_TEXT|CONTACT_DATE\n"
 ADMISSIONS = "SUBJECT_ID,HADM_ID,ADMITTIME,DISCHTIME\n"
@@ -51,7 +52,7 @@ def test_withdrawing_a_note_withdraws_its_copies_but_not_its_correction(records)
         (["7|1|a", "7|2|b|c|d"], [], [(1, "malformed")]),
         (["7|1|a", "7|two|b"], [], [(1, "malformed")]),
         (["7|1| ", "7|2|NULL"], [], [(1, "missing_text")]),
-        (["7|1|a", "7|2|b", "7|1|a", "7|2|b"], [(1, "ab")], [(3, "duplicate")]),
+        (["7|1|a", "7|2|b", "7|1|a", "7|2|b"], [(1, "a b")], [(3, "duplicate")]),
         (["7|1|a", "7|2|b", "7|2|c"], [], [(1, "conflicting_duplicate"), (3, "conflicting_duplicate")]),
         (["9|1|draft", "10|1|signed"], [(2, "signed")], [(1, "superseded")]),
         ([f"7|{line}|" + "a" * (MAX_NOTE_BYTES // 2 + 1) for line in (1, 2)], [], [(1, "too_large")]),

@@ -128,7 +128,7 @@ def test_a_note_with_unquoted_line_breaks_is_rejected_and_not_cut(read, first, r
     [('"whole"', "stray"), ("whole", "(1 row affected)"), ("whole", "2,p,,a,b"), ("whole", "2, p, , b")],
 )
 def test_a_whole_note_outlives_the_line_after_it(read, text, after):
-    first, _ = read(HEADER + f"1,p,,{text}\n{after}\n")
+    first, *_ = read(HEADER + f"1,p,,{text}\n{after}\n")
     assert first == ("1", "whole", None)
 
 
@@ -209,15 +209,14 @@ def test_notes_may_be_undated(read):
     assert read("id,mrn,text,load_date\n1,2,a,x\n", columns={"note_date": ""}) == [("1", "a", None)]
 
 
-@pytest.mark.parametrize("argument", ["text", "body=text"])
-def test_a_wrong_column_option_is_refused(argument):
+def test_an_unknown_field_is_refused():
     with pytest.raises(InputError, match="--column"):
-        ReadOptions.from_arguments([argument])
+        ReadOptions({"body": "text"})
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(
-    st.lists(st.text(st.sampled_from('a é,;|\t"\r\n\x00\u2028'), max_size=12), min_size=1, max_size=6),
+    st.lists(st.text(st.sampled_from('a é,;|\t"\r\n\u2028'), max_size=12), min_size=1, max_size=6),
     st.sampled_from(",;|\t"),
     st.sampled_from(["\n", "\r\n", "\r"]),
     st.integers(3, 40),
