@@ -15,6 +15,8 @@ CANDIDATES = {"time_link": time_pairs, "event_link": event_pairs}
 NO_LINK = 0
 LABEL_COUNT = 1 + 2 * len(Relation)
 _THRESHOLDS = {"time_link": 0.36, "event_link": 0.25}
+_PAIRS_AT_ONCE = 200_000
+"""More than an ordinary batch has. The features of a long, dense note's pairs would take a gigabyte."""
 
 
 def link_label(relation: Array, backward: Array) -> Array:
@@ -37,7 +39,9 @@ def find_links(batch: Batch, model: Model, events: Events, times: Times) -> Link
 
 def _classify(model: Model, task: str, pairs: Pairs) -> tuple[Array, Array, Array, Array]:
     scorer = model.scorer(task)
-    scores = scorer(LINK_FEATURES, pairs, len(pairs))[task]
+    starts = range(0, max(len(pairs), 1), _PAIRS_AT_ONCE)
+    parts = (pairs.part(slice(start, start + _PAIRS_AT_ONCE)) for start in starts)
+    scores = np.concatenate([scorer(LINK_FEATURES, part, len(part))[task] for part in parts])
     plain = dated_results(pairs) if task == "time_link" else np.zeros(len(pairs), dtype=bool)
     # Most pairs are plainly unlinked, and need no probabilities.
     maybe = np.flatnonzero((scores[:, 0] < 2) | plain) if scores.shape[1] > 2 else np.arange(len(pairs))

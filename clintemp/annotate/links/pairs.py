@@ -102,6 +102,9 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.left)
 
+    def part(self, rows: slice) -> "Pairs":
+        return Pairs(self.nodes, self.left[rows], self.right[rows], self.reasons[rows])
+
     @cached_property
     def sorts(self) -> Array:
         return self.nodes.sort[self.left] * 16 + self.nodes.sort[self.right]
