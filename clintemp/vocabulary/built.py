@@ -75,7 +75,20 @@ class Built(NamedTuple):
         return np.append(numbers, NO_CONCEPT).astype(np.int32)
 
     def appended_to(self, curated: pa.Table, numbers: Array) -> pa.Table:
-        """A row that stands for a curated concept is blanked, so that a code finds that concept alone."""
+        """A row that stands for a curated concept is blanked, so that a code finds that concept alone.
+
+        It first gives that concept the ICD-10-CM code that it lacks, unless its name is one word: a code for
+        "thrombosis" or "rupture" alone rests on the index's guess at the site.
+        """
         is_own = numbers[:-1] >= len(curated)
+        giving = np.flatnonzero(~is_own)
+        giving = giving[pc.match_substring(self.concepts["concept"].take(giving), " ").to_numpy()]
+        own_name = pc.equal(self.concepts["concept"].take(giving), curated["concept"].take(numbers[giving]))
+        giving = giving[own_name.to_numpy()]
+        source = np.full(len(curated), -1)
+        source[numbers[giving]] = giving
+        given = self.concepts["icd10cm"].take(pa.array(source, mask=source < 0))
+        column = curated.schema.get_field_index("icd10cm")
+        curated = curated.set_column(column, "icd10cm", pc.coalesce(curated["icd10cm"], given))
         own = self.concepts.take(pa.array(np.arange(len(is_own)), mask=~is_own))
         return pa.concat_tables([curated, own], promote_options="default").combine_chunks()

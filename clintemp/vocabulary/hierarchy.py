@@ -13,11 +13,12 @@ from clintemp.vocabulary.index import NO_CONCEPT
 
 _CATEGORY = 3
 """The characters of an ICD-10-CM code that name its category."""
-_TRUE_OF_ANY_KIND = re.compile(r"R52|R58|C80\.1|C79\.9|D49\.9|B99\.9|T14\.|T78\.40|L02\.91")
-"""Pain, bleeding, cancer, metastasis, tumour, infection, injury, allergy and abscess, with nothing more said."""
+_TRUE_OF_ANY_KIND = re.compile(r"R52|C80\.1|C79\.9|D49\.9|B99\.9|T14\.|T78\.40|L02\.91")
+"""Pain, cancer, metastasis, tumour, infection, injury, allergy and abscess, with nothing more said."""
 _RESIDUAL = re.compile(r"R6[89]|R09|R19|R29|R39|Z")
 """Categories of leftovers, whose codes have nothing in common."""
-_TOO_WIDE_FOR_MESH = frozenset({"surgery", "laboratory tests", "blood test", "imaging"})
+_TOO_WIDE_FOR_MESH = frozenset({"D013514", "D019411", "D006403", "D003952"})
+"""Surgery, laboratory techniques, blood tests and imaging."""
 
 
 class Place(NamedTuple):
@@ -75,20 +76,22 @@ class Hierarchy:
             names += (self._cell("broader", one) or "").split("|")
         own = self._cell("concept", concept) if concept != NO_CONCEPT else None
         broader = "|".join(name for name in dict.fromkeys(names) if name and name != own)
-        icd10cm = next(filter(None, map(self._icd10cm_of_any_kind, above)), None)
+        codes = (self._icd10cm_of_any_kind(one, is_nearest=one == above[0]) for one in above)
+        icd10cm = next(filter(None, codes), None)
         mesh = self._mesh_of_any_kind(above[0]) if above else None
         course_from = next((one for one in (*given, *above) if self._cell("course", one)), NO_CONCEPT)
         return Place(broader or None, icd10cm, mesh, course_from)
 
-    def _icd10cm_of_any_kind(self, concept: int) -> str | None:
+    def _icd10cm_of_any_kind(self, concept: int, is_nearest: bool) -> str | None:
         """Only the category: the rest of a code says "shaft" or "unspecified", which a narrower name may deny."""
         code = self._cell("icd10cm", concept)
         if not code or _TRUE_OF_ANY_KIND.match(code):
-            return code
+            # From further up it is true but useless: tuberculosis is no "unspecified infectious disease".
+            return code if is_nearest else None
         return None if concept in self._wide or _RESIDUAL.match(code) else code[:_CATEGORY]
 
     def _mesh_of_any_kind(self, concept: int) -> str | None:
-        is_wide = self._cell("concept", concept) in _TOO_WIDE_FOR_MESH
+        is_wide = self._cell("code", concept) in _TOO_WIDE_FOR_MESH
         return (
             self._cell("code", concept)
             if self._cell("code_system", concept) == "MeSH" and not is_wide

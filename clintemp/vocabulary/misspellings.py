@@ -35,6 +35,9 @@ class Speller:
                     self._by_end[end].append((outline, word))
         self._cache: dict[str, str | None] = {}
 
+    def knows(self, word: str) -> bool:
+        return word in self._real
+
     def correct(self, word: str) -> str | None:
         """None unless exactly one listed word fits. `word` is in lower case and singular."""
         try:

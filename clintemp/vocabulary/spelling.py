@@ -73,6 +73,11 @@ def spell(words: Sequence[str]) -> tuple[Array, list[str]]:
     return np.frombuffer(b"".join([row for row, _ in spelt]), SPELLING), [normal for _, normal in spelt]
 
 
+@lru_cache(maxsize=1 << 16)
+def has_role(word: str, role: Role) -> bool:
+    return bool(spell([word])[0]["role"][0] & role.value)
+
+
 @lru_cache(maxsize=1 << 12)
 def phrase_key(phrase: str) -> tuple[Array, Array]:
     """The key and lead of one short phrase, as arrays of one entry. Faster for that than `name_keys`."""

@@ -1,5 +1,6 @@
 """The concepts that events are named by."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
@@ -28,8 +29,9 @@ from clintemp.vocabulary.lists import (
 )
 from clintemp.vocabulary.misspellings import Speller
 from clintemp.vocabulary.releases import Release, find_release
+from clintemp.vocabulary.searching import shorter_names
 from clintemp.vocabulary.senses import Senses
-from clintemp.vocabulary.spelling import name_keys, phrase_key, without_marks
+from clintemp.vocabulary.spelling import name_keys, phrase_key, spell, without_marks
 
 __all__ = ["NO_KIND", "TERMS_FOLDER", "Concept", "Vocabulary"]
 
@@ -172,6 +174,7 @@ class Vocabulary:
     def look_up(self, text: str, *, standard_codes: bool = True) -> list[Concept]:
         """The concepts with this name, synonym or code. An ambiguous abbreviation gives all of its senses.
 
+        Any other phrase is named as it would be in a note: "left knee replacement" is a knee replacement.
         Many concepts may share an ICD-10-CM, RxNorm or LOINC code. Without `standard_codes`, only `code` is read.
         """
         text = text.strip()
@@ -192,9 +195,25 @@ class Vocabulary:
         )
         if not rows and standard_codes:
             rows = self._with_code(text, CODE_COLUMNS)
-        concept, parent = np.array(rows, dtype=np.int64), np.full(len(rows), NO_CONCEPT)
+        return self._concepts(rows) if rows else self._as_in_a_note(text)
+
+    def _as_in_a_note(self, text: str) -> list[Concept]:
+        """What a note's phrase of these words is named, if they are all real words."""
+        if not all(map(self.speller.knows, spell(re.findall(r"[A-Za-z]+", text))[1])):
+            return []
+        for shorter in shorter_names(text):
+            concept = self.concept_named(shorter.name)
+            if concept != NO_CONCEPT and (shorter.may_be_problem or self.kind[concept] != Kind.PROBLEM):
+                return self._concepts([concept])
+            if shorter.general and (parent := self.concept_named(shorter.general)) != NO_CONCEPT:
+                name = " ".join(spell(shorter.name.split())[1])
+                return [self._concepts([NO_CONCEPT], parent)[0]._replace(concept=name)]
+        return []
+
+    def _concepts(self, rows: list[int], general: int = NO_CONCEPT) -> list[Concept]:
+        concept, parent = np.array(rows, dtype=np.int64), np.full(len(rows), general)
         columns = self.describe(concept, parent)
-        columns["kind"] = self._table["kind"].chunk(0).take(concept)
+        columns["kind"] = self._table["kind"].chunk(0).take(np.maximum(concept, parent))
         course = self.courses(concept, parent)
         columns["course"] = pa.array(Course.names()).take(pa.array(course, mask=course == Course.UNKNOWN))
         return list(dict.fromkeys(Concept(**row) for row in pa.table(columns).to_pylist()))

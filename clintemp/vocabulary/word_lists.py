@@ -145,7 +145,8 @@ _SITE_ADJECTIVES = """
     cutaneous:skin diaphragmatic:diaphragm duodenal:duodenum endometrial:endometrium esophageal:esophagus
     facial:face femoral:femur fibular:fibula gastric:stomach hepatic:liver humeral:humerus ileal:ileum
     intestinal:intestine jejunal:jejunum laryngeal:larynx malleolar:malleolus mandibular:mandible
-    maxillary:maxilla mediastinal:mediastinum meniscal:meniscus nasal:nose nasopharyngeal:nasopharynx
+    maxillary:maxilla mediastinal:mediastinum meniscal:meniscus myocardial:myocardium
+    nasal:nose nasopharyngeal:nasopharynx
     ocular:eye omental:omentum orbital:orbit oropharyngeal:oropharynx ovarian:ovary pancreatic:pancreas
     patellar:patella pelvic:pelvis penile:penis pericardial:pericardium perineal:perineum
     peritoneal:peritoneum pharyngeal:pharynx pleural:pleura prostatic:prostate pulmonary:lung radial:radius

@@ -68,8 +68,8 @@ def test_listed_concepts(name, annotator, marked, concept):
         ("There is capsular [depression|p].", "capsular depression"),
         ("He [admitted|o] to smoking.", "admitted"),
         ("He went to the [stroke|p] clinic.", "stroke clinic"),
-        ("He has [AC|p].", "ac"),
-        ("It was [MS|p].", "ms"),
+        ("He has [AC|p].", "AC"),
+        ("It was [MS|p].", "MS"),
         ("She has mild left  Zebra   [Stripes|p].", "zebra stripe"),
     ],
 )

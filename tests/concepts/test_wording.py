@@ -161,7 +161,7 @@ def test_slashed_symptoms_are_events(annotator, text, count):
         ("Went to the [ER|o].", "emergency visit"),
         ("Went to the emergency [room|o].", "emergency visit"),
         ("One emergency department [visit|o].", "emergency visit"),
-        ("The tumor is [ER|x] positive and HER2 negative.", "er"),
+        ("The tumor is [ER|x] positive and HER2 negative.", "ER"),
         ("Takes Viagra for [ED|p].", "erectile dysfunction"),
         ("Will [admit|o] to medicine.", "hospitalization"),
         ("During this [admission|o].", "hospitalization"),

@@ -39,6 +39,7 @@ class Words:
         if meant := respell(batch, normal, types["key"], vocabulary):
             types[list(meant)] = spell(list(meant.values()))[0]
             normal = [meant.get(row, word) for row, word in enumerate(normal)]
+        self._respelt = list(meant)
         self.is_abbreviation = vocabulary.senses.among(written)[tokens.type]
         self.key, self._lead, self.role = (
             types[name].copy()[tokens.type] for name in ("key", "lead", "role")
@@ -84,6 +85,11 @@ class Words:
 
     def lead(self, at: Array) -> Array:
         return self._lead[at]
+
+    def is_as_written(self, at: Array) -> Array:
+        """False where a token is read as other words."""
+        word_type = self.batch.tokens.type[at]
+        return (self._normal_row[at] == word_type) & ~np.isin(word_type, self._respelt)
 
     def normal(self, at: Array) -> pa.Array:
         """The words that the tokens stand for, in lower case and singular."""

@@ -207,6 +207,7 @@ class Meanings:
             )
             unnamed = (self.concept[at] == NO_CONCEPT) & (size > 1) & (size == listed_size)
             is_built = self.concept[at] >= self._vocabulary.curated_count
+            is_built &= ~self._vocabulary.is_drug[self.concept[at]]
             better = (size > listed_size) | (size == listed_size) & is_built | unnamed | ~self._listed[at]
             better &= found.term >= 0
             better &= words.fits_case(index, found) & ((size > 1) | ~words.has(Role.LIGHT, found.last))
@@ -229,6 +230,9 @@ class Meanings:
         unknown = (concept >= vocabulary.listed_count) & (self._events.kind[at] != Kind.TREATMENT)
         is_built = (concept >= vocabulary.curated_count) & (concept < vocabulary.listed_count)
         general = alone & ~loose & (words.has(Role.GENERAL, head) | unknown)
+        # A built term's code is for the site that it names or assumes, which a modifier may change.
+        sited = np.bincount(essence.owner[words.has(Role.SITE, essence.token)], minlength=len(keys))[at] > 0
+        general |= is_built & ~vocabulary.is_drug[concept] & (sited | words.has(Role.GENERAL, head))
 
         is_whole = (its_key == keys[at]) & (fullest != NO_CONCEPT)
         same_kind = vocabulary.kind[fullest] == self.kinds()[at]

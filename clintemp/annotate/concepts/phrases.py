@@ -16,6 +16,7 @@ from clintemp.vocabulary.modifiers import MAX_MODIFIERS
 from clintemp.vocabulary.word_lists import Role
 
 _MAX_MODIFIERS = 5
+_MAX_ACRONYM = 5
 _MODIFIES = np.isin(np.arange(len(Tag)), [Tag.NOUN, Tag.ADJECTIVE, Tag.PARTICIPLE, Tag.GERUND])
 
 
@@ -100,6 +101,25 @@ class Essence(NamedTuple):
         keys[owner[kept], column[kept]] = words.key[token[kept]]
         return keys
 
+    def _keeps_capitals(self, words: Words, count: int) -> Array:
+        """Acronyms and people's names, but not the capitals of a title, a sentence or a note that has no others."""
+        batch, token = words.batch, self.token
+        shapes = batch.tokens.shape
+        shape, is_lower = shapes[token], shapes == Shape.LOWER
+        sentence_has_lower = np.bincount(batch.sentence[is_lower], minlength=batch.sentence.max() + 1) > 0
+        phrase_has_lower = np.bincount(self.owner[is_lower[token]], minlength=count) > 0
+        is_short = batch.tokens.end[token] - batch.tokens.start[token] <= _MAX_ACRONYM
+        is_acronym = (
+            np.isin(shape, (Shape.UPPER, Shape.MIXED)) & is_short & sentence_has_lower[batch.sentence[token]]
+        )
+        is_name = (
+            (shape == Shape.TITLE) & phrase_has_lower[self.owner] & is_lower[token - 1] & ~batch.starts[token]
+        )
+        return (is_acronym | is_name) & (words.role[token] == 0) & words.is_as_written(token)
+
     def text(self, words: Words, count: int) -> pa.Array:
         normal = words.normal(self.token)
+        keeps = self._keeps_capitals(words, count)
+        written = words.batch.tokens.text(self.token[keeps], self.token[keeps])
+        normal = pc.replace_with_mask(normal, pa.array(keeps), pa.array(written, pa.string()))
         return pc.binary_join(pa.ListArray.from_arrays(self._bounds(count).astype(np.int32), normal), " ")

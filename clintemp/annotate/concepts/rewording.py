@@ -24,6 +24,8 @@ _TAG = re.compile(r"[(\[](?:[A-Z]{3} ?[/-] ?)*(?:Rx)?HCC(?:[ /-]+(?:[A-Z]{3,5}|c
 _LIVER_CANCER = re.compile(
     r"(?:(?:hepato-?cellular|liver(?: cell)?) (?:ca|cancer|carcinoma)|hepatoma)\s*$", re.I
 )
+_BIOSIMILAR = re.compile(r"(?:mab|stim|cept)-(?!free|like)[a-z]{4}$")
+"""The FDA's suffix, as in "rituximab-pvvr"."""
 _SLASHED_RUN = re.compile(r"[a-z]+(?:/[a-z]+)+")
 _NO_SYMPTOMS = "intact status check checks exam"
 """After "N/V", they make it "neurovascular"."""
@@ -56,8 +58,10 @@ def respell(batch: Batch, normal: list[str], keys: Array, vocabulary: Vocabulary
         if not hyphen:
             if word := vocabulary.speller.correct(normal[row]):
                 meant[row] = word
-        elif form in DRUG_FORMS and vocabulary.is_drug[vocabulary.concept_named(stem)]:
-            meant[row] = stem
+        elif form in DRUG_FORMS or _BIOSIMILAR.search(normal[row]):
+            is_drug = vocabulary.is_drug[vocabulary.concept_named(stem)]
+            if is_drug:
+                meant[row] = stem
     return meant
 
 

@@ -30,7 +30,7 @@ _WORD_SOURCES = {
 def merge_sources(corpus: Corpus) -> Merged:
     """In order of trust."""
     curated = read_shipped()
-    mesh, icd = Mesh(corpus, curated), Icd10cm(corpus)
+    mesh, icd = Mesh(corpus, curated), Icd10cm(corpus, curated)
     rxnorm, merged = RxNorm(corpus, mesh, curated), Merged(corpus, curated)
     merged.add(rxnorm.ingredients())
     merged.add(rxnorm.brands())

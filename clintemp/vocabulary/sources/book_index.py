@@ -4,11 +4,13 @@ import re
 from itertools import product
 
 from clintemp.vocabulary.sources.corpus import is_medical
-from clintemp.vocabulary.sources.drafts import alternatives, has_role, is_phrase, key_of
+from clintemp.vocabulary.sources.drafts import alternatives, is_phrase, key_of
+from clintemp.vocabulary.spelling import has_role
 from clintemp.vocabulary.word_lists import Role
 
 _NOISE = re.compile(r",? \b(?:NEC|NOS)\b|(?<=Fracture), traumatic| ?\[[^\]]*\]| ?\([^)]*\)")
-_LINK = re.compile(r"^(?:due to|caused by|unspecified site|of)(?: |$)")
+_LINK = re.compile(r"^(?:due to|caused by|of)(?: |$)")
+_ADJECTIVE = re.compile(r"(?:[^e]ed|ous|ky|ful|ive)$")
 _STEM_LETTERS = 4
 _MAX_WORDINGS = 12
 
@@ -29,12 +31,17 @@ def _forms(step: str) -> list[str]:
 def wordings(path: str) -> list[str]:
     """An entry as a note would have it, the likeliest first: "lower abdominal pain"."""
     heads, *steps = map(_forms, path.split(" > "))
+    if steps and not steps[-1][0]:
+        # It ends in "due to" or the like, and its code is that of some case below it.
+        return [path]
     names = [" ".join(reversed(parts)) for parts in product(heads[:1], *steps)]
     if steps and steps[0][0] and _is_disorder(steps[0][0].split()[-1]):
         # "Hypertension, hypertensive > encephalopathy" is hypertensive encephalopathy.
         names = [
             " ".join([*reversed(rest), head, noun]) for head, noun, *rest in product(heads[1:], *steps)
         ] + names
+    elif len(steps) == 1 and _ADJECTIVE.search(heads[0]):
+        names = [" ".join(parts) for parts in product(heads[:1], *steps)]
     elif not steps:
         names = heads
     return [" ".join(name.split()) for name in names[:_MAX_WORDINGS]]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 
-from clintemp.vocabulary.spelling import spell
+from clintemp.vocabulary.spelling import has_role, spell
 from clintemp.vocabulary.word_lists import Role
 
 MAX_WORDS = 7
@@ -42,18 +42,13 @@ class Draft:
 
 
 @cache
-def _spelling(word: str) -> tuple[int, int]:
-    spelt = spell([word])[0][0]
-    return int(spelt["key"]), int(spelt["role"])
+def _word_key(word: str) -> int:
+    return int(spell([word])[0]["key"][0])
 
 
 def key_of(name: str) -> int:
     """As `name_keys` gives it, for one name."""
-    return sum(_spelling(word)[0] for word in re.split(r"[\s/-]+", name) if word) % 2**64
-
-
-def has_role(word: str, role: Role) -> bool:
-    return bool(_spelling(word)[1] & role.value)
+    return sum(_word_key(word) for word in re.split(r"[\s/-]+", name) if word) % 2**64
 
 
 def is_phrase(name: str) -> bool:

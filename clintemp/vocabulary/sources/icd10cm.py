@@ -1,12 +1,15 @@
 """Problems from ICD-10-CM's titles, inclusion terms and index."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
+from clintemp.vocabulary.lists import Row
 from clintemp.vocabulary.sources.book_index import entries_above, with_optional_words, wordings
 from clintemp.vocabulary.sources.corpus import Corpus
-from clintemp.vocabulary.sources.drafts import Draft, alternatives, has_role, is_phrase, key_of
+from clintemp.vocabulary.sources.drafts import Draft, alternatives, is_phrase, key_of
 from clintemp.vocabulary.sources.groups import Groups
+from clintemp.vocabulary.spelling import has_role
 from clintemp.vocabulary.word_lists import Role
 
 _NO_PROBLEM = re.compile(r"[V-Y]|Z(?!5[5-9]|6|72|16|22)|B9[5-7]|T3[6-9]|T4|T50|R40\.2|R29\.7")
@@ -25,11 +28,19 @@ _VAGUE_HEAD = re.compile(r"absence|deformity|malformation|anomaly|displacement|d
 _UNSPECIFIED = re.compile(r",? (?:of )?unspecified(?: (?:site|organism|type|side))?$|^Unspecified |,? NOS$")
 _BRACKETS = re.compile(r" ?\([^)]*\)| ?\[[^\]]*\]")
 _RESIDUAL = re.compile(r"\b[Oo]ther\b")
+_LEFTOVERS = re.compile(r"(?i)\bother\b|unspecified|elsewhere|\band\b")
+_SIDE_OR_SEX = re.compile(
+    r"\b(?:left|right|bilateral|male|female)\b(?! (?:ventric|atri|heart|bundle|genital|pelvic))"
+)
+_SEVERITIES = ("mild", "moderate", "severe", "massive")
 _SEE_DEPTH = 3
 
 
 class Icd10cm:
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, curated: list[Row]) -> None:
+        self._curated: dict[str, list[str]] = defaultdict(list)
+        for row in curated:
+            self._curated[row.icd10cm].append(row.concept)
         self._corpus, self._groups = corpus, Groups("ICD-10-CM")
         self.rows = {row["code"]: row for row in corpus.rows("icd10cm.tsv.gz") if row["code"][1:2].isdigit()}
         self.rows = {code: row for code, row in self.rows.items() if "-" not in code}
@@ -52,8 +63,22 @@ class Icd10cm:
             return
         if code[0] == "Q" and "congenital" not in names[0] and _says_little(names[0]):
             return
-        parents = [*parents, *self._titles_above(code), *self._groups.of(code)]
+        while self._assumes_more(code, names[0]):
+            code = self.rows[code]["parent"]
+        parents = [*parents, *self._curated_with(code), *self._titles_above(code), *self._groups.of(code)]
         yield Draft(names, "problem", parents, icd10cm=code, title=self.rows[code]["title"])
+
+    def _assumes_more(self, code: str, name: str) -> bool:
+        """Whether the code's title gives a side or a sex that the name does not."""
+        row = self.rows[code]
+        added = set(_SIDE_OR_SEX.findall(row["title"].lower())) - set(name.split())
+        parent = self.rows.get(row["parent"])
+        return bool(added and parent and not added <= set(_SIDE_OR_SEX.findall(parent["title"].lower())))
+
+    def _curated_with(self, code: str) -> list[str]:
+        """The one curated concept with a code, unless that is a code for leftovers."""
+        concepts, title = self._curated.get(code, []), self.rows[code]["title"]
+        return concepts if len(concepts) == 1 and not _LEFTOVERS.search(title) else []
 
     def _titles_above(self, code: str) -> Iterator[str]:
         while code in self.rows:
@@ -83,8 +108,10 @@ class Icd10cm:
         for row in sorted(rows, key=lambda row: (not row["code"], int(row["level"]))):
             path, code = row["path"], codes.get(row["path"], "")
             above = [entry for entry in entries_above(path) if entry in names]
-            only_grade = all(has_role(word, Role.GRADE) for word in path.split(" > ")[-1].split())
-            if above and only_grade and codes.get(above[0]) == code:
+            step = path.split(" > ")[-1]
+            only_grade = all(has_role(word, Role.GRADE) for word in step.split())
+            # The index sends "Pain > abdominal > severe" to the acute abdomen.
+            if above and only_grade and (codes.get(above[0]) == code or step in _SEVERITIES):
                 continue
             parents = [
                 names[entry][0] for entry in above if _holds(names[entry][0], codes.get(entry, ""), code)
@@ -104,7 +131,9 @@ class Icd10cm:
             by_key = {key_of(name): code for path, code in codes.items() for name in names[path]} | neoplasms
             for row in rows:
                 reference = row["see"].replace(", traumatic", "").replace(", by site", "?").replace(",", " ")
-                if row["path"] not in codes and (code := by_key.get(key_of(reference))):
+                # "Fracture, tarsal, cuboid" refers to "Fracture > tarsal bone > cuboid".
+                code = by_key.get(key_of(reference)) or by_key.get(key_of(f"{reference} bone"))
+                if reference and code and row["path"] not in codes:
                     codes[row["path"]] = code
         return codes
 

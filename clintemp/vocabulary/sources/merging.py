@@ -5,13 +5,21 @@ from collections.abc import Iterable
 
 from clintemp.vocabulary.lists import Row, read_terms_file
 from clintemp.vocabulary.sources.corpus import Corpus, is_medical
-from clintemp.vocabulary.sources.drafts import Draft, has_role, key_of
-from clintemp.vocabulary.word_lists import Role
+from clintemp.vocabulary.sources.drafts import Draft, key_of
+from clintemp.vocabulary.spelling import has_role
+from clintemp.vocabulary.word_lists import SITE_OF_ADJECTIVE, Role
 
 _CODES = ("mesh", "icd10cm", "rxnorm", "loinc", "title", "course")
 _MIN_ACRONYM = 5
 _SAME_CATEGORY = 0.7
 """The share of a concept's coded children that must lie in its category, for that to be true of any child."""
+
+_EVERYDAY_SITES = "colon eye face heart kidney liver lung nose prostate skin stomach testicle tonsil vein"
+_ADJECTIVE_OF_SITE = {
+    site: adjective
+    for adjective, site in reversed(SITE_OF_ADJECTIVE.items())
+    if site not in _EVERYDAY_SITES.split() and adjective not in _EVERYDAY_SITES.split()
+}
 
 
 class Merged:
@@ -50,7 +58,9 @@ class Merged:
     def _number(self, name: str, kind: str) -> int:
         number = self._owner.setdefault((kind, key_of(name)), len(self.concepts))
         if number == len(self.concepts):
-            self.concepts.append(Draft([name], kind))
+            self.concepts.append(
+                Draft([name if key_of(name) in self._curated else _with_adjective(name)], kind)
+            )
         return number
 
     def _is_usable(self, name: str, draft: Draft) -> bool:
@@ -93,9 +103,17 @@ class Merged:
         return flags
 
 
+def _with_adjective(name: str) -> str:
+    """The indexes give "uterus incision", where a note has "uterine incision"."""
+    *modifiers, head = name.split()
+    if "of" in modifiers:
+        return name
+    return " ".join([*(_ADJECTIVE_OF_SITE.get(word, word) for word in modifiers), head])
+
+
 def _endings(concept: Draft) -> list[str]:
     """The names that its own ends with: "acute bacterial sinusitis" is a bacterial sinusitis and a sinusitis."""
-    if concept.is_drug:
+    if concept.is_drug or concept.names[0].endswith("syndrome"):
         return []
     words = concept.names[0].split(" of ")[0].split()
     names = [" ".join(words[first:]) for first in range(len(words) - 1)]

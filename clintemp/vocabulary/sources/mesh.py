@@ -1,7 +1,7 @@
 """MeSH's headings: names of problems and procedures, ids for them and for drugs, and their tree."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from clintemp.vocabulary.lists import Row
@@ -26,7 +26,14 @@ class Mesh:
             self._names[row["mesh_id"]] = corpus.in_running_text(name)
             self._numbers[row["mesh_id"]].append(row["mesh_tree_number"])
         self._at = {number: heading for heading, numbers in self._numbers.items() for number in numbers}
-        self._curated = {row.code: row.concept for row in curated if row.code}
+        # Narrower concepts may share a heading's id. The widest of them is the one that it names.
+        code_of = {row.concept: row.code for row in curated}
+        widest = [row for row in curated if row.code not in map(code_of.get, row.broader.split("|"))]
+        claims = Counter(row.code for row in widest)
+        self._curated = {row.code: row.concept for row in widest if row.code and claims[row.code] == 1}
+        self._organisms = {
+            key_of(self._names[heading]) for number, heading in self._at.items() if number[0] == "B"
+        }
         self._chemicals = {
             key_of(name): heading
             for heading, name in self._names.items()
@@ -38,6 +45,9 @@ class Mesh:
 
     def chemical(self, name: str) -> str:
         return self._chemicals.get(key_of(name), "")
+
+    def is_organism(self, name: str) -> bool:
+        return key_of(name) in self._organisms
 
     def _curated_above(self, numbers: list[str]) -> list[str]:
         """Only curated ones: the tree's own upper headings are not what a searcher asks for."""
@@ -54,5 +64,6 @@ class Mesh:
             for kind, branch in _BRANCHES.items():
                 numbers = [number for number in self._numbers[heading] if branch.match(number)]
                 if is_phrase(name) and any(number.count(".") >= _MIN_DEPTH for number in numbers):
-                    yield Draft([name], kind, self._curated_above(numbers), mesh=heading)
+                    same = [self._curated[heading]] if kind == "problem" and heading in self._curated else []
+                    yield Draft([name], kind, same + self._curated_above(numbers), mesh=heading)
                     break

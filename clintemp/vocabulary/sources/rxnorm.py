@@ -57,7 +57,7 @@ class RxNorm:
         taken = {key_of(row["name"]) for row in self._rows.values()}
         for row in sorted(self._rows.values(), key=lambda row: -int(row["clinical_drugs"])):
             rxcui, name = row["rxcui"], self._name(row["rxcui"])
-            if not _PLAIN.fullmatch(name) or key_of(name) in self._unusable:
+            if not _PLAIN.fullmatch(name) or not self._is_usable(name):
                 continue
             spellings = [
                 other
@@ -80,6 +80,10 @@ class RxNorm:
                 is_sure=is_sure or rxcui in self._curated,
             )
 
+    def _is_usable(self, name: str) -> bool:
+        """RxNorm lists germs, for the extracts made from them."""
+        return key_of(name) not in self._unusable and not self._mesh.is_organism(name)
+
     def _is_coined(self, name: str) -> bool:
         return " " not in name and len(name) > 7 and not self._corpus.is_ordinary(name)
 
@@ -100,7 +104,7 @@ class RxNorm:
             if all(rxcui in self._rows for rxcui in rxcuis):
                 parts, code = sorted(map(self._name, rxcuis)), "|".join(rxcuis)
                 name = self._curated.get(code) or "/".join(parts)
-                if key_of(name) not in self._unusable:
+                if self._is_usable(name):
                     title = row["ingredient_names"]
                     yield Draft([name], "treatment", parts, rxnorm=code, title=title, is_drug=True)
                     yield Draft([name, brand], "treatment", rxnorm=code, is_drug=True, is_sure=True)
