@@ -117,6 +117,8 @@ def _text(value: object, encoding: str) -> tuple[str | None, Reason | None]:
             return None, Reason.BAD_ENCODING
     if not isinstance(value, str):
         return None, Reason.MALFORMED
+    # Fixed-width exports pad with NULs.
+    value = value.rstrip("\0")
     try:
         fault = text_fault(value)
     except UnicodeEncodeError:

@@ -13,7 +13,10 @@ _NO_DATE = re.compile(r"|null|none|nan|nat|n/?a|#n/a|\\n|unknown|[-.?]+|0000-00-
 _CLOCK = re.compile(
     r"(?:[T :]\d\d?[:.]\d\d(?!.* \d{4}$|\.\d{4}\b)|(?<=^\d{8})(?:\.0|\d{4})|(?<=\d)(?:Z|[+-]\d\d:)).*"
 )
-_NUMBERS = re.compile(r"(?<![\d:/.-])(\d\d?)[-/., ]+(\d\d?)[-/., ]+(\d{4}|\d\d)(?![\d:])")
+_NUMBERS = re.compile(
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)\w*\W+|\d+:\S+ (?:[ap]m )?)?(\d\d?)[-/., ]+(\d\d?)[-/., ]+(\d{4}|\d\d)\b",
+    re.I,
+)
 _YEAR_FIRST_OR_MONTH_NAMED = re.compile(r"^\d{4}(?:\d{4})?(?!\d)|[a-z]{3}", re.I)
 # What databases and spreadsheets store for "no date" and for "not ended".
 _PLACEHOLDERS = {date.min, date(1753, 1, 1), date(1899, 12, 30), date(1900, 1, 1), date.max}

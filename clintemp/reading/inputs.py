@@ -27,9 +27,6 @@ _NOT_DATA = re.compile(
 )
 _OTHER_TABLES = set(Path(__file__).with_name("other_tables.csv").read_text().split()[1:])
 """The tables of MIMIC and OMOP that hold no notes, and a bulk export's own files."""
-_NAMED_LIKE_A_TABLE = re.compile(
-    r"(?:manifest|metadata|index|hno_|admissions|enc|visit|patients|person)[^/]*$", re.I
-)
 _NAMED_LIKE_A_TEXT = re.compile(r"note|text|txt|body|report|document|narrative|content|\d{4}", re.I)
 """Such a column, or a number where a name should be, means that a table of stays may be one of notes."""
 _TEXTS_TO_OPEN = 200
@@ -89,7 +86,7 @@ def find_inputs(
     # Opening each of a million notes would hold up the launch, and tables are not filed among so many.
     texts = list(roles)
     sample = texts[:: len(texts) // _TEXTS_TO_OPEN + 1]
-    look_at({*sample, *filter(_NAMED_LIKE_A_TABLE.search, texts), *(set(sources) - set(texts))})
+    look_at({*sample, *filter(text_files.NAMED_LIKE_A_TABLE.search, texts), *(set(sources) - set(texts))})
     if len(sample) < len(texts) and any(Role.NOTES in roles[source] for source in sample):
         look_at(texts)
     texts, tables = having(Role.ONE_NOTE), having(Role.NOTES)
@@ -143,6 +140,10 @@ def classify(file: BinaryIO, source: str, options: ReadOptions, *, named: bool =
     fields = columns.fields(form.header)
     if "text" in fields:
         return Role.NOTES
+    if is_text and not text_files.NAMED_LIKE_A_TABLE.search(source):
+        raise UnknownTableError(
+            f"{columns.missing(form.header, 'text', source)} If it is one note, give --layout."
+        )
     if "file" in fields and not fields.isdisjoint({"patient_id", "note_id", "note_date"}):
         return Role.MANIFEST
     is_stays = {"encounter_id", "admission_date"} <= fields or (

@@ -17,6 +17,9 @@ from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
 
 SUFFIX = re.compile(r"\.txt(?:\.gz)?$", re.IGNORECASE)
+NAMED_LIKE_A_TABLE = re.compile(
+    r"(?:manifest|metadata|index|hno_|pat_enc|admissions|encounters|visit_occ|patients|person\.)[^/]*$", re.I
+)
 
 # Year first only: any other order could be misread, and a run of digits that fits it is likely an id.
 _DATE_IN_NAME = re.compile(
@@ -42,18 +45,16 @@ def as_table(file: BinaryIO, source: str, options: ReadOptions) -> Table | Resou
         return form
     fields = Columns(options.columns).fields(form.header)
     names_records = len(fields) > 2 and bool(fields & {"text", "note_id", "encounter_id"})
-    is_plain = ("text" in fields and names_records) or {"file", "patient_id"} <= fields
-    is_listing = len(form.header) == 2 and fields == {"patient_id", "birth_date"}
-    return (
-        form
-        if is_plain or (not options.layout and (names_records or is_listing or form.is_regular))
-        else None
-    )
+    if ("text" in fields and names_records) or (len(fields) > 1 and NAMED_LIKE_A_TABLE.search(source)):
+        return form
+    return form if (names_records or form.is_regular) and not options.layout else None
 
 
 def read_text_file(file: BinaryIO, source: str, options: ReadOptions) -> Row:
     if as_table(file, source, options):
-        raise InputError(f"{source} is a table among many notes: rename it to end in .csv, or give --ignore.")
+        raise InputError(
+            f"{source} is a table among many notes: rename it to .csv or, if it is a note, give --layout."
+        )
     try:
         # One character over the limit is enough to reject it.
         stream = open_text(file, source, options.encoding)

@@ -65,6 +65,7 @@ def test_what_names_no_day_is_unknown(text):
         "25-MAR-65",
         "3/25/68",
         "Monday",
+        "2024-03-25 10 30 00",
         "10:30",
     ],
 )

@@ -89,6 +89,8 @@ def test_only_rows_of_full_width_run_together(outcome, rows, text):
         (",", "<p>Denies&nbsp;<b>chest pain</b>.</p>", "Denies chest pain."),
         (",", '"ROS:\nK <normal and Na >140<br/>No <i>fever</i>"', "ROS:\nK <normal and Na >140\nNo fever"),
         (",", r"{\rtf1 No \b fever\b0 .}", "No fever."),
+        (",", '"<b>ROS:</b>\nNo fever."', "ROS:\nNo fever."),
+        (",", "No fever.\0\0", "No fever."),
         (",", "K <3.5 & Na >140", "K <3.5 & Na >140"),
     ],
 )
@@ -159,6 +161,16 @@ def test_omops_births_and_visits(archive, person, born, visit, admitted):
 def test_a_file_that_may_hold_notes_stops_the_run(archive, name, content, mend):
     with pytest.raises(InputError, match=f"{name}.*{mend}"):
         archive({"2023.csv": NOTES, name: content})
+
+
+@pytest.mark.parametrize(
+    "heading", ["MRN\tVisit ID\tAdmit date\n7\t8\t2024-03-25", "Name|MRN|DOB\nZ|7|1956-03-25"]
+)
+def test_a_note_that_starts_with_a_table_is_not_taken_for_stays(archive, heading):
+    files = {"p1/visit.txt": f"{heading}\nHe has gout.", "p1/b.txt": "Well"}
+    with pytest.raises(InputError, match="--layout"):
+        archive(files)
+    assert len(archive(files, layout="{patient_id}/{note_id}")[1].usable) == 2
 
 
 def test_a_table_among_many_text_files_is_no_note(archive):
