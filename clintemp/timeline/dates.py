@@ -23,6 +23,8 @@ NEEDED = {
     Bound.END_LATEST: 0.8,
 }
 """The probability that each bound needs."""
+NEEDED_BY_DRUGS = {"stop": 0.65, "before stop": 0.7}
+"""The same for the latest and the earliest end of a course that has stopped."""
 _SUPPORTED, _PLAIN = 0.5, 0.75
 """How sure a mention must be of a day for the text to support it, and to state it plainly."""
 _NEAR_DAYS, _GAIN, _SURE = 7, 0.01, 0.97
@@ -49,10 +51,10 @@ def date_entries(profiles: Profiles, model: Model) -> Dates:
     bounds = np.array([np.full(count, -np.inf * bound.sign) for bound in Bound])
     sureness, bases = np.ones(bounds.shape), np.full(bounds.shape, DateBasis.NONE)
     evidence = gather_evidence(profiles)
-    for bound, task in zip(Bound, BOUND_TASKS, strict=True):
-        own = evidence[bound].own
+    for bound in (Bound.START_EARLIEST, Bound.START_LATEST, Bound.END_LATEST, Bound.END_EARLIEST):
+        own, task = evidence[bound].own, bound.column
         probability = scorer.chance(task, scorer(BOUND_FEATURES, evidence[bound], len(own))[task])
-        at = _choose(evidence[bound], probability)
+        at = _choose(evidence[bound], probability, _needed(evidence[bound], bounds[Bound.END_LATEST]))
         chosen = bound, own.group[at]
         bounds[chosen], sureness[chosen], bases[chosen] = own.day[at], probability[at], own.basis[at]
 
@@ -67,10 +69,26 @@ def date_entries(profiles: Profiles, model: Model) -> Dates:
     return Dates(bounds, sureness, basis, crossed | _overruled(evidence, start))
 
 
-def _passes(evidence: Evidence, probability: Array, is_plain: Array) -> Array:
+def _needed(evidence: Evidence, ended_by: Array) -> Array:
+    """The probability that each candidate needs. Nothing is seen after a course's stop, though a list may say so."""
+    own = evidence.own
+    needed, is_drug = (
+        np.full(len(own), NEEDED[own.bound]),
+        evidence.profiles.fact_kind[own.group] == FactKind.DRUG,
+    )
+    if own.bound == Bound.END_LATEST:
+        needed[is_drug] = NEEDED_BY_DRUGS["stop"]
+    if own.bound == Bound.END_EARLIEST:
+        stop = ended_by[own.group]
+        needed[is_drug & np.isfinite(stop)] = NEEDED_BY_DRUGS["before stop"]
+        needed[is_drug & (own.day > stop)] = np.inf
+    return needed
+
+
+def _passes(evidence: Evidence, is_likely: Array, probability: Array, is_plain: Array) -> Array:
     own = evidence.own
     # A far-off day that no mention speaks for may well be a true bound, but the text does not support it.
-    passes = (probability >= NEEDED[own.bound]) & (own.probability >= _SUPPORTED)
+    passes = is_likely & (own.probability >= _SUPPORTED)
     if own.bound.is_of_start:
         # A plain statement stands unless another contradicts it, and then only the clearly better attested does.
         against = evidence.others[own.bound.opposite].tighter_than(own.group, own.day)
@@ -84,12 +102,12 @@ def _passes(evidence: Evidence, probability: Array, is_plain: Array) -> Array:
     return passes
 
 
-def _choose(evidence: Evidence, probability: Array) -> Array:
+def _choose(evidence: Evidence, probability: Array, needed: Array) -> Array:
     """Each group's tightest candidate that passes or, short of being sure, a safer one near it."""
     own = evidence.own
     is_stay = (own.basis == DateBasis.STAY) & (evidence.profiles.fact_kind[own.group] == FactKind.ENCOUNTER)
     is_plain = np.where(is_stay, own.probability, own.stated) >= _PLAIN
-    passes = _passes(evidence, probability, is_plain)
+    passes = _passes(evidence, probability >= needed, probability, is_plain)
     tightest = last_at_or_before(first_of_each(passes, own.group))
     is_near = (
         (tightest >= 0)

@@ -16,7 +16,7 @@ from clintemp.timeline.groups import Groups
 from clintemp.timeline.profiles import Profiles, gap_grade
 
 _SLIGHTEST = 0.05
-_SOURCES = 4
+_SOURCES = 5
 _DAY_BITS = 23
 """Enough for every day of the calendar, counted from 1970 in either direction."""
 
@@ -58,6 +58,8 @@ class Candidates:
             is_first = profiles.first_day[profiles.groups.of] == claims.today
             is_fresh = claims.recent * (1 - claims.stated_probability[bound]) * is_first
             offers.append(Offer(profiles.mentions.previous_note_day, is_fresh, DateBasis.NOTE_DATE))
+        elif not bound.is_of_start:
+            offers += _planned_ends(bound, profiles)
         for source, offer in enumerate(offers):
             basis = np.broadcast_to(offer.basis, offer.day.shape)
             # "Two days ago" in a copied sentence counts from the day on which it was first written.
@@ -98,6 +100,20 @@ class Candidates:
         key = _sort_key(group, day, self.bound)
         at = np.searchsorted(self._keys, key, side="right") - 1
         return take(self.probability, at) * (take(self._keys, at) == key)
+
+
+def _planned_ends(bound: Bound, profiles: Profiles) -> list[Offer]:
+    """By a course's length, and by the day named for its end. Each counts once the notes have passed it."""
+    mentions, group = profiles.mentions, profiles.groups.of
+    start = (profiles.began[0] - 1 if bound == Bound.END_EARLIEST else profiles.began_by)[group]
+    is_over = profiles.groups.most(mentions.claims.ended)[group]
+    return [
+        Offer(np.where(day <= mentions.last_note_day, day, np.nan), 0.55 + 0.4 * is_over, basis)
+        for day, basis in (
+            (start + mentions.course_days, DateBasis.DURATION),
+            (mentions.planned_end, DateBasis.DATE),
+        )
+    ]
 
 
 def _sort_key(group: Array, day: Days, bound: Bound) -> Array:
@@ -215,4 +231,35 @@ def _history(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
     )
 
 
-BOUND_FEATURES = Features[Evidence]({"support": _support, "history": _history})
+def _course(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
+    """For drugs alone: the day against the course's stop, and what the mention that offers it says."""
+    own, others, profiles = evidence
+    mentions, groups, claims = profiles.mentions, profiles.groups, profiles.mentions.claims
+    group, source, at = own.group, own.source, own.mention
+    is_drug = profiles.fact_kind[group] == FactKind.DRUG
+    against = others[own.bound.opposite].tighter_than(group, own.day)
+    same = others[own.bound.opposite].probability_of(group, own.day)
+    said = (own.probability, against.most, same, claims.stopped[at], claims.started[at], claims.ended[at])
+    yield DenseBlock("course", log_odds(np.column_stack(said)) / 2 * is_drug[:, None])
+    stop_day = groups.least(claims.today, claims.stopped >= 0.5)[group]
+    from_stop, from_start = gap_grade(own.day - stop_day), gap_grade(own.day - profiles.began_by[group])
+    restarted = groups.most(
+        claims.started, claims.today > groups.least(claims.today, claims.stopped >= 0.5)[groups.of]
+    )
+    is_seen_later = groups.most(claims.today, claims.current >= 0.5)[group] > own.day
+    columns = [
+        ("from stop", join(from_stop, source, restarted[group] >= 0.5)),
+        (
+            "from stop+section",
+            join(np.sign(np.nan_to_num(own.day - stop_day)).astype(np.int64), mentions.section[at]),
+        ),
+        ("from start", join(from_start, source, grade(claims.stopped[at], 2))),
+        ("says", join(source, grade(claims.stopped[at], 3), grade(claims.held[at], 2), grade(same, 3))),
+        ("seen later", join(source, is_seen_later, grade(claims.stopped[at], 3), restarted[group] >= 0.5)),
+        ("drug", join(source, profiles.concept[group])),
+        ("chart's end", join(source, gap_grade(mentions.last_note_day[at] - own.day), is_seen_later)),
+    ]
+    yield Block([(name, column * is_drug) for name, column in columns])
+
+
+BOUND_FEATURES = Features[Evidence]({"support": _support, "history": _history, "course": _course})

@@ -33,6 +33,10 @@ class Mentions:
     """How many events its note has."""
     previous_note_day: Days
     """The day of the patient's last note before this note's day; NaN with none."""
+    last_note_day: Days
+    course_days: Array
+    planned_end: Days
+    """These two are NaN with none."""
     name: Array
     """A position in `names`."""
     names: Names
@@ -72,6 +76,7 @@ class Mentions:
         previous_note_day = np.where((earlier >= 0) & (patient[earlier] == patient), day[earlier], np.nan)
         note = np.cumsum(opens_note)
         nearby = np.mean([shift(fact, step) * (shift(note, step) == note) for step in (-2, -1, 1, 2)], axis=0)
+        patients = Groups.of_labels(patient)
         concepts = Groups.of_labels(patient << 32 | codes_of(events["concept"])[order])
 
         at = np.flatnonzero(fact >= LEAST_LIKELY)
@@ -87,6 +92,9 @@ class Mentions:
             event=at,
             note_size=np.bincount(note)[note[at]],
             previous_note_day=previous_note_day[at],
+            last_note_day=patients.most(day, np.isfinite(day))[patients.of[at]],
+            course_days=rows["course_days"].cast(pa.float64()).fill_null(np.nan).to_numpy(),
+            planned_end=days_of(rows["planned_end"], np.nan),
             name=coded.indices.to_numpy().astype(np.int64),
             names=Names.of(coded.dictionary.to_pylist()),
             claims=Claims.read(rows),

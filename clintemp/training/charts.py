@@ -17,18 +17,22 @@ from scipy.sparse import csr_array, vstack
 from clintemp.annotate.annotator import Annotator, in_batches
 from clintemp.annotate.batch import Batch
 from clintemp.annotate.drugs.details import find_drugs, find_problems
+from clintemp.annotate.drugs.features import DRUG_FEATURES
 from clintemp.annotate.drugs.reasons import REASON_FEATURES, pair_with_problems
 from clintemp.annotate.drugs.sig import SIG_FEATURES, pair_with_sigs
 from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
 from clintemp.annotate.facts.anchors import pair_with_anchors
-from clintemp.annotate.facts.claims import judge_mentions, read_claims
+from clintemp.annotate.facts.claims import DRUG_TASKS, drugs_among, judge_mentions, judge_roughly, read_claims
 from clintemp.annotate.facts.features import FACT_FEATURES
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.spans.features import SPAN_FEATURES
 from clintemp.annotate.spans.find import score_spans
 from clintemp.annotate.tables import locate_events
-from clintemp.annotate.values.days import DATE_FEATURES, DAY_FEATURES, choose_dates, pair_with_dates
+from clintemp.annotate.values.dates import DATE_FEATURES, pair_with_dates
+from clintemp.annotate.values.days import DAY_FEATURES, choose_dates
+from clintemp.annotate.values.find import shortlist_values
 from clintemp.annotate.values.pairs import VALUE_FEATURES
+from clintemp.annotate.values.rivals import RIVAL_FEATURES
 from clintemp.core.arrays import Array
 from clintemp.core.claims import Bound
 from clintemp.core.hashing import code
@@ -188,7 +192,17 @@ def learn_values(trainer: Trainer) -> None:
             heads = _heads(fold, batch, scores.event_probability).of_standing(Standing.MEASUREMENT)
             yield Lesson(pairs, detail_labels.value_labels(pairs, *heads))
 
-    trainer.learn("values", VALUE_FEATURES, [lessons(fold) for fold in trainer.folds])
+    def second_look(fold: Fold, first: Lesson) -> Lesson:
+        shortlist, _ = shortlist_values(first.source, fold.model)
+        return Lesson(shortlist, {"value": first.labels["rough_value"][shortlist.at]})
+
+    first = [(fold, list(lessons(fold))) for fold in trainer.folds]
+    trainer.learn("values", VALUE_FEATURES, [of_fold for _, of_fold in first])
+    trainer.learn(
+        "rival_values",
+        RIVAL_FEATURES,
+        [[second_look(fold, one) for one in of_fold] for fold, of_fold in first],
+    )
 
 
 def _read(fold: Fold) -> list[tuple[Reading, Marked]]:
@@ -207,6 +221,17 @@ def _of_actions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
     )
 
 
+def _of_drugs(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
+    drugs = drugs_among(reading, *judge_roughly(reading, fold.model))
+    actions = chart_labels.action_labels(marked, fold.truth)
+    labels = chart_labels.mention_labels(reading, marked, fold.truth) | actions
+    is_drug = actions["started"] != UNLABELLED
+    answers = {
+        task: np.where(is_drug, labels[name], UNLABELLED)[drugs.event] for name, task in DRUG_TASKS.items()
+    }
+    return Lesson(drugs, answers)
+
+
 def _of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
     _, chances = judge_mentions(reading, fold.model)
     pairs = pair_with_anchors(reading, np.flatnonzero(marked.fact >= 0), chances)
@@ -216,7 +241,7 @@ def _of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
 
 def _of_sigs(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
     pairs = pair_with_sigs(reading, find_drugs(reading, read_claims(reading, fold.model)[0]))
-    return Lesson(pairs, {"sig": detail_labels.sig_labels(pairs, marked)})
+    return Lesson(pairs, {"sig": detail_labels.sig_labels(pairs, marked, fold.truth)})
 
 
 def _of_reasons(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
@@ -238,6 +263,7 @@ def _of_value_days(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
 MENTION_STAGES: dict[str, tuple[Features[Any], Callable[[Fold, Reading, Marked], Lesson]]] = {
     "mentions": (FACT_FEATURES, _of_mentions),
     "actions": (FACT_FEATURES, _of_actions),
+    "drugs": (DRUG_FEATURES, _of_drugs),
     "anchors": (ANCHOR_FEATURES, _of_anchors),
     "sigs": (SIG_FEATURES, _of_sigs),
     "reasons": (REASON_FEATURES, _of_reasons),

@@ -7,15 +7,16 @@ import numpy as np
 from clintemp.annotate.drugs.reasons import ReasonPairs
 from clintemp.annotate.drugs.sig import Field, SigPairs, read_dose
 from clintemp.annotate.facts.reading import Reading
-from clintemp.annotate.values.days import DAY_TASKS, DatePairs, Undated
+from clintemp.annotate.values.dates import DatePairs
+from clintemp.annotate.values.days import DAY_TASKS, Undated
 from clintemp.annotate.values.find import read_candidates
 from clintemp.annotate.values.pairs import ValuePairs
-from clintemp.core.arrays import Array, Days
+from clintemp.core.arrays import Array, Days, run_starts, shift
 from clintemp.core.labels import Specimen, Standing
 from clintemp.labelled.charts import ChartMark
 from clintemp.labelled.details import marked_values, plain_value, sig_of
 from clintemp.labelled.gold import UNLABELLED
-from clintemp.labelled.judging import Marked
+from clintemp.labelled.judging import Marked, Truth
 
 _SPECIMENS = {
     Specimen.URINE: ("urine_", "urinary_"),
@@ -44,7 +45,7 @@ def value_labels(pairs: ValuePairs, heads: Array, marks: Sequence[ChartMark]) ->
                     taken.add((pairs.item.first[pair], pairs.part[pair]))
                     is_value[pair], specimen[pair] = 1, _specimen(mark.details[0])
                     break
-    return {"value": is_value, "specimen": specimen}
+    return {"rough_value": is_value, "specimen": specimen}
 
 
 def _specimen(name: str) -> Specimen:
@@ -82,14 +83,35 @@ def day_labels(source: Undated, days: Days) -> dict[str, Array]:
         is_vague = (first < last) & (source.probability >= 0.5) & ~(days < first) & ~(days > last)
         is_right = ((first == days) & (last == days)) | is_vague
         labels[task] = np.where(np.isinf(days) | np.isnan(first), UNLABELLED, is_right)
-    return labels
+    last, note = shift(days, -1), source.reading.note[source.reading.measured]
+    is_same = (days == last) | (np.isnan(days) & np.isnan(last))
+    return labels | {
+        "same_day": np.where(np.isinf(days) | np.isinf(last) | run_starts(note), UNLABELLED, is_same)
+    }
 
 
-def sig_labels(pairs: SigPairs, marked: Marked) -> Array:
+def _course_labels(pairs: SigPairs, truth: Truth) -> Array:
+    """A length or a coming day is the course's if the course ended so. One that goes on says nothing."""
+    is_length, is_until = pairs.sort == Field.LENGTH, pairs.sort == Field.UNTIL
+    days = np.where(is_length | is_until, pairs.meaning, np.nan).astype(np.float64)
+    slack = np.where(is_length, 1 + days / 8, 1)
+    least, most = np.where(
+        is_length, [truth.end[0] - truth.start[1], truth.end[1] - truth.start[0]], truth.end
+    )
+    fits = (least - slack <= days) & (days <= most + slack)
+    is_known = ~fits | (most - least <= np.maximum(3, slack))
+    today = pairs.reading.today[pairs.drug]
+    is_outlived = truth.is_ongoing & is_length & (today - truth.start[1] > days + slack)
+    is_known = np.where(truth.is_ongoing, is_outlived | (pairs.names_between > 0), is_known)
+    return np.where((is_length | is_until) & is_known, fits & ~truth.is_ongoing, UNLABELLED)
+
+
+def sig_labels(pairs: SigPairs, marked: Marked, facts: Truth) -> Array:
     """Only the mentions of facts are marked. Where the right words stand twice, the nearer are the answer."""
-    labels, answered = np.full(len(pairs), UNLABELLED), set()
+    labels, answered = _course_labels(pairs, facts.at(marked.fact[pairs.drug])), set()
+    labels[marked.fact[pairs.drug] < 0] = UNLABELLED
     is_taught = {field: any(field in details for details in marked.details) for field in ("route=", "freq=")}
-    taught = [True, is_taught["route="], is_taught["freq="], is_taught["freq="]]
+    taught = [True, is_taught["route="], is_taught["freq="], is_taught["freq="], False, False]
     for at in np.lexsort((pairs.right - pairs.left, pairs.names_between)).tolist():
         drug, field = pairs.drug[at], pairs.sort[at]
         if marked.fact[drug] < 0 or not taught[field]:

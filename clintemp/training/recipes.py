@@ -71,12 +71,19 @@ RECIPES = {
     "actions": Recipe(("context", "pairs", "tense", "layout", "phases"), l2=5.0, smallest=0.02),
     "anchors": Recipe(("position", "wording", "setting", "judgements"), l2=18.0, min_count=3, smallest=0.02),
     "values": Recipe(("position", "wording", "name", "number", "specimen"), l2=2.0, smallest=0.02),
-    "value_dates": Recipe(("position", "wording", "columns"), l2=4.0, min_count=3, smallest=0.02),
-    "value_days": Recipe(("setting", "words"), l2=4.0, min_count=3, smallest=0.02),
+    "rival_values": Recipe(("rivals", "meaning"), l2=3.0, exact=True),
+    "drugs": Recipe(
+        ("frame", "list", "first_pass", "context", "pairs", "tense", "layout", "clause"),
+        l2=8.0,
+        exact=True,
+        smallest=0.02,
+    ),
+    "value_dates": Recipe(("position", "wording", "columns", "story"), l2=4.0, min_count=3, smallest=0.02),
+    "value_days": Recipe(("setting", "words", "since_last"), l2=6.0, exact=True, min_count=3, smallest=0.02),
     "sigs": Recipe(("position", "wording", "sig"), l2=3.0, min_count=3, smallest=0.02),
     "reasons": Recipe(("position", "wording", "reason"), l2=5.0, smallest=0.02),
     "coreference": Recipe(("names", "dates", "text"), l2=10.0, min_count=3),
-    "bounds": Recipe(("support", "history"), l2=12.0, exact=True, min_count=3),
+    "bounds": Recipe(("support", "history", "course"), l2=12.0, exact=True, min_count=3),
     "entries": Recipe(("entry",), l2=10.0, exact=True, min_count=3),
 }
 """For DocTimeRel and time-bins this is the first pass, which is always logistic; `chain` is the second's."""

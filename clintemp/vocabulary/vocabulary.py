@@ -147,6 +147,9 @@ class Vocabulary:
     def name_of(self, concept: int) -> str:
         return self._table["concept"][concept].as_py()
 
+    def names_of(self, concepts: Array) -> list[str | None]:
+        return self._table["concept"].take(pa.array(concepts, mask=concepts == NO_CONCEPT)).to_pylist()
+
     def _add(self, release: Release) -> None:
         """A shipped concept that the release holds keeps its name and takes the release's code and synonyms."""
         listed, count = self._table, self.listed_count

@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from clintemp.annotate.context.attachment import (
     Attachments,
@@ -14,12 +15,14 @@ from clintemp.annotate.context.attachment import (
     position_features,
     wording_features,
 )
-from clintemp.annotate.drugs.sig_words import AS_NEEDED, find_sig_words
+from clintemp.annotate.drugs.sig_words import AS_NEEDED, sig_words_of
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.mentions import Spans
 from clintemp.core.arrays import Array, last_at_or_before, ranges, run_starts, shift, take
 from clintemp.core.hashing import code, join
+from clintemp.core.labels import TimeClass
+from clintemp.core.tables import date_column
 from clintemp.models.blocks import AnyBlock, Block, Features
 from clintemp.models.model import Model
 from clintemp.text.words import Shape
@@ -34,7 +37,7 @@ _STRENGTH_WORDS = "tablet tablets tab tabs capsule capsules cap caps puff puffs 
 
 
 class Field(IntEnum):
-    DOSE, ROUTE, FREQUENCY, AS_NEEDED = range(4)
+    DOSE, ROUTE, FREQUENCY, AS_NEEDED, LENGTH, UNTIL = range(6)
 
 
 @dataclass(repr=False)
@@ -45,12 +48,22 @@ class SigPairs(Attachments):
     drug: Array
     """The event."""
     meaning: Array
-    """A route's or frequency's, and "" for a number."""
+    """A route's or frequency's; the days of a length, or the day of a date; and "" for a number."""
+
+
+def _planned_times(reading: Reading) -> tuple[Array, Array, Array, Array]:
+    """The lengths, and the days still to come: their first and last tokens, field and meaning."""
+    times, values = reading.times, reading.times.values
+    is_length = (times.time_class == TimeClass.DURATION) & (values.max_days <= 1.5 * values.min_days + 1)
+    today = reading.batch.dates.note[reading.batch.tokens.note[times.first]]
+    at = np.flatnonzero(is_length | ((values.earliest == values.latest) & (values.earliest > today)))
+    days = np.where(is_length, np.round((values.min_days + values.max_days) / 2), values.latest)
+    return times.first[at], times.last[at], np.where(is_length, Field.LENGTH, Field.UNTIL)[at], days[at]
 
 
 def pair_with_sigs(reading: Reading, drugs: Array) -> SigPairs:
     """`drugs` are events, ascending."""
-    batch, events, words = reading.batch, reading.events, find_sig_words(reading.batch)
+    batch, events, words = reading.batch, reading.events, sig_words_of(reading.batch)
     is_amount = batch.tokens.shape == Shape.NUMBER
     is_amount[ranges(words.first, words.last + 1)[1]] = False
     numbers = np.flatnonzero(is_amount)
@@ -60,6 +73,7 @@ def pair_with_sigs(reading: Reading, drugs: Array) -> SigPairs:
     )
     sort[meaning == AS_NEEDED] = Field.AS_NEEDED
     first, last = np.append(numbers, words.first), np.append(numbers, words.last)
+    first, last, sort, meaning = map(np.append, (first, last, sort, meaning), _planned_times(reading))
     order = np.argsort(first, kind="stable")
 
     head = events.last[drugs]
@@ -99,7 +113,7 @@ def _sig(pairs: SigPairs, window: int) -> Iterator[AnyBlock]:
     rank[order] = np.minimum(np.arange(len(order)) - last_at_or_before(opens), 2)
     following[order] = np.where(shift(opens, 1, True), -1, shift(item.first[order], 1))
     place = join(side, has_unit, is_own, rank, following >= 0)
-    meaning = np.array([code(one) for one in pairs.meaning], dtype=np.uint32)
+    meaning = np.array([code(str(one)) for one in pairs.meaning], dtype=np.uint32)
     counted = last_at_or_before(tokens.among(_STRENGTH_WORDS))[item.first]
     yield Block(
         [
@@ -134,17 +148,23 @@ def read_dose(pairs: SigPairs, at: int) -> tuple[str, str | None]:
 
 
 def read_sigs(reading: Reading, drugs: Array, model: Model) -> dict[str, Any]:
-    """`dose`, `dose_unit`, `route` and `frequency`, as in the events table."""
+    """Columns of the events table."""
     pairs, scorer = pair_with_sigs(reading, drugs), model.scorer("sig")
     probability = scorer.chance("sig", scorer(SIG_FEATURES, pairs, len(pairs))["sig"])
     names = ("dose", "dose_unit", "route", "frequency")
     dose, unit, route, frequency = columns = np.full((len(names), len(reading.events)), None, dtype=object)
+    days = {field: np.full(len(reading.events), np.nan) for field in (Field.LENGTH, Field.UNTIL)}
     for at in likeliest_of_each(pairs.drug * len(Field) + pairs.sort, probability, _NEEDED).tolist():
         drug, meaning = pairs.drug[at], pairs.meaning[at]
         if pairs.sort[at] == Field.DOSE:
             dose[drug], unit[drug] = read_dose(pairs, at)
+        elif pairs.sort[at] in days:
+            days[pairs.sort[at]][drug] = meaning
         elif pairs.sort[at] == Field.ROUTE:
             route[drug] = meaning
         else:
             frequency[drug] = f"{frequency[drug]} {meaning}" if frequency[drug] else meaning
-    return dict(zip(names, columns, strict=True))
+    return dict(zip(names, columns, strict=True)) | {
+        "course_days": pa.array(days[Field.LENGTH], from_pandas=True).cast(pa.int32()),
+        "planned_end": date_column(days[Field.UNTIL]),
+    }

@@ -48,7 +48,13 @@ def _table() -> tuple[PhraseIndex, list[tuple[bool, str]]]:
     return index, [(row["field"] == "route", row["meaning"]) for row, _ in rows]
 
 
-def find_sig_words(batch: Batch) -> SigWords:
+def sig_words_of(batch: Batch) -> SigWords:
+    if "sig_words" not in batch.memo:
+        batch.memo["sig_words"] = _find(batch)
+    return batch.memo["sig_words"]
+
+
+def _find(batch: Batch) -> SigWords:
     index, meanings = _table()
     found = index.find(batch.tokens.word, batch.paragraph).outermost()
     listed = zip(found.first.tolist(), found.last.tolist(), found.phrase.tolist(), strict=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from clintemp.annotate.drugs.features import DRUG_FEATURES, DRUG_JUDGEMENTS, Drugs
 from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
 from clintemp.annotate.facts.anchors import Candidates, pair_with_anchors
 from clintemp.annotate.facts.features import FACT_FEATURES
@@ -15,6 +16,7 @@ from clintemp.core.labels import DateBasis, FactKind, Standing
 from clintemp.models.model import Model
 
 MENTION_TASKS = ("minor", "fact", "fact_kind", *JUDGEMENTS)
+DRUG_TASKS = {name: f"drug_{name}" for name in DRUG_JUDGEMENTS}
 ANCHOR_TASKS = tuple(f"stated_{bound.column}" for bound in Bound)
 _COUNTED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION)
 _WORTH_DATING = 0.1
@@ -24,7 +26,7 @@ _NEARLY_AS_LIKELY = 0.8
 """The tightest anchor wins among those with at least this share of the best one's probability."""
 
 
-def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Array]]:
+def judge_roughly(reading: Reading, model: Model) -> tuple[Array, dict[str, Array]]:
     """The probability of each `Standing`; and the `fact_kind`, with the probability of each of `JUDGEMENTS`."""
     scorer = model.scorer(*MENTION_TASKS)
     scores = scorer(FACT_FEATURES, reading, len(reading.events))
@@ -39,6 +41,22 @@ def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Arr
     judged["fact_kind"] = scorer.best("fact_kind", scores["fact_kind"])
     for action in ACTIONS:
         judged[action] *= judged["fact_kind"] == FactKind.DRUG
+    return standing, judged
+
+
+def drugs_among(reading: Reading, standing: Array, judged: dict[str, Array]) -> Drugs:
+    is_drug = (judged["fact_kind"] == FactKind.DRUG) & (standing[:, Standing.NONE] < 1 - _SLIGHTEST / 2)
+    return Drugs(reading, np.flatnonzero(is_drug | reading.names.is_drug), judged)
+
+
+def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Array]]:
+    """As `judge_roughly`, with a second look at drugs."""
+    standing, judged = judge_roughly(reading, model)
+    drugs, scorer = drugs_among(reading, standing, judged), model.scorer(*DRUG_TASKS.values())
+    scores = scorer(DRUG_FEATURES, drugs, len(drugs))
+    is_drug = judged["fact_kind"][drugs.event] == FactKind.DRUG
+    for name, task in DRUG_TASKS.items():
+        judged[name][drugs.event[is_drug]] = scorer.chance(task, scores[task])[is_drug]
     return standing, judged
 
 

@@ -1,13 +1,16 @@
 """From a batch's values to the columns of `measurements`."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from clintemp.annotate.facts.identity import hash_spans
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.lines import lines_of
+from clintemp.annotate.values.staging import STAGED
 from clintemp.annotate.values.written import Written
 from clintemp.core.arrays import Array, Days, first_at_or_after, shift
 from clintemp.core.labels import Experiencer, Flag, Modality
@@ -16,6 +19,7 @@ from clintemp.vocabulary.quantities import Scale, leading_unit, plausible_scales
 
 _ALSO_WORDS = frozenset({"in", "m", "s", "L", "g", "units", "°F", "°C", "h", "min"})
 """Units whose short spellings are as often a word, a flag or the next name."""
+_TWO_NUMBERS = re.compile("pressure|acuity|gradient|ratio")
 _AROUND_VALUE = 6
 """Tokens."""
 
@@ -25,7 +29,9 @@ def is_the_patients(reading: Reading) -> Array:
     events, event = reading.events, reading.measured
     is_actual = np.isin(events.modality, (Modality.ACTUAL, Modality.HEDGED))
     is_learned = np.array([concept is None for concept in reading.values.concept], dtype=bool)
-    return (events.experiencer == Experiencer.PATIENT)[event] & (is_learned | is_actual[event])
+    # Another disease's stage is part of its name.
+    is_cancers = pc.is_in(reading.subjects["concept"], pa.array(STAGED)).to_numpy(zero_copy_only=False)
+    return (events.experiencer == Experiencer.PATIENT)[event] & (is_learned | (is_cancers & is_actual[event]))
 
 
 def measurement_columns(reading: Reading, days: Days) -> dict[str, Any]:
@@ -70,6 +76,14 @@ def _units_in_row(reading: Reading) -> Array:
 
 def _row(text: str, value: Written, concept: str, loinc: str | None, row_unit: int) -> dict[str, Any]:
     scales = {scale.unit: scale for scale in reversed(scales_of(concept))}
+    if (
+        scales
+        and "/" in text[value.start : value.end]
+        and not _TWO_NUMBERS.search(concept)
+        and value.second_number
+    ):
+        # The 30 of "MMSE 23/30" is the scale's top.
+        value = value._replace(end=text.index("/", value.start), second_number=None)
     unit, flag = value.unit, value.flag
     if unit not in scales and unit in _ALSO_WORDS:
         unit = None

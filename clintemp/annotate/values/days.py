@@ -1,4 +1,4 @@
-"""The day on which each value was measured: a date near it or over its column, the note's, or the admission's."""
+"""The day on which each value was measured: a date in the note, the note's own, or the admission's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,22 +7,24 @@ from functools import cached_property
 import numpy as np
 
 from clintemp.annotate.context.attachment import (
-    Attachments,
     likeliest_of_each,
-    position_features,
-    wording_features,
 )
 from clintemp.annotate.context.clauses import clauses_of
 from clintemp.annotate.context.notes import note_type, stay_phase
-from clintemp.annotate.facts.anchors import Anchors, find_anchors
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.features import label_before, line_words
 from clintemp.annotate.layout.lines import lines_of
-from clintemp.annotate.mentions import Spans
 from clintemp.annotate.spans.features import sentence_words
-from clintemp.core.arrays import Array, Days, last_at_or_before, ranges, run_starts, shift, take
+from clintemp.annotate.values.dates import (
+    DATE_FEATURES,
+    DatePairs,
+    pair_with_dates,
+    rank_in_name,
+    time_word_before,
+)
+from clintemp.annotate.values.runs import settle_runs
+from clintemp.core.arrays import Array, Days, run_starts, shift, take
 from clintemp.core.hashing import join
-from clintemp.core.labels import DateBasis
 from clintemp.models.blocks import (
     AnyBlock,
     Block,
@@ -30,115 +32,12 @@ from clintemp.models.blocks import (
     Features,
     bag,
     bucket,
-    day_bucket,
     grade,
     log_odds,
 )
 from clintemp.models.model import Model
 
 DAY_TASKS = ("measured_at_anchor", "measured_today", "measured_on_admission")
-_DATES_BEFORE, _DATES_AFTER = 7, 2
-_NEEDED = 0.5
-_TIME_WORDS = (
-    "today now currently current admission arrival presentation initial initially triage discharge yesterday "
-    "baseline b/l previous previously prior last recent from peak peaked nadir repeat home outside ago history "
-    "vitals vs exam examination labs laboratory preoperative postoperative birth"
-)
-
-
-@dataclass(repr=False)
-class DatePairs(Attachments):
-    """A name is a value's token, and an item a date."""
-
-    reading: Reading
-    value: Array
-    anchors: Anchors
-
-
-def pair_with_dates(reading: Reading) -> DatePairs:
-    batch, token, anchors = reading.batch, reading.values.token, find_anchors(reading)
-    anchors = anchors.at(np.flatnonzero(anchors.basis <= DateBasis.RELATIVE_DATE))
-    following, note = anchors.first.searchsorted(token), batch.tokens.note[token]
-    lines = lines_of(batch)
-    end = np.maximum(batch.sentence_last[token], lines.last[lines.line[token]])
-    value, anchor = ranges(
-        np.maximum(following - _DATES_BEFORE, anchors.first.searchsorted(batch.note_bounds[note])),
-        np.minimum(following + _DATES_AFTER, anchors.first.searchsorted(end, "right")),
-    )
-    chosen = anchors.at(anchor)
-    is_own = (chosen.first <= token[value]) & (token[value] <= chosen.last)
-    kept = np.flatnonzero(~is_own & ~(chosen.opening[:, 0] > batch.dates.note[note[value]]))
-    value, chosen = value[kept], chosen.at(kept)
-    return DatePairs(
-        batch,
-        Spans(token[value], token[value]),
-        Spans(chosen.first, chosen.last),
-        sort=chosen.opening[:, 0] == chosen.closing[:, 1],
-        other_names=token,
-        other_items=anchors.first,
-        reading=reading,
-        value=value,
-        anchors=chosen,
-    )
-
-
-def _in_lines(line: Array, ascending: Array, at: Array) -> tuple[Array, Array]:
-    """Of the ascending tokens in the line of each token: how many stand before it, and how many in all."""
-    first, stop = (line[ascending].searchsorted(line[at], side) for side in ("left", "right"))
-    return ascending.searchsorted(at) - first, stop - first
-
-
-def _columns(pairs: DatePairs, window: int) -> Iterator[AnyBlock]:
-    """Whether the date heads the value's column: by their ranks, their cells and their places in the line."""
-    batch, lines, token, date = pairs.batch, lines_of(pairs.batch), pairs.name.last, pairs.item.first
-    value_rank, values = _in_lines(lines.line, pairs.other_names, token)
-    date_rank, dates = _in_lines(lines.line, pairs.other_items, date)
-    place = join(pairs.follows, pairs.apart(lines.line, 1), pairs.apart(batch.paragraph, 1))
-    is_last_row = pairs.other_items.searchsorted(lines.first[lines.line[token]]) == (
-        pairs.other_items.searchsorted(lines.last[lines.line[date]], "right")
-    )
-    row = join(place, is_last_row, dates > 1)
-    cells_after = [lines.cell[lines.last[lines.line[at]]] - lines.cell[at] for at in (token, date)]
-    offset = lines.offset(token) - lines.offset(date)
-    is_nearest = np.zeros(len(pairs), dtype=bool)
-    is_nearest[likeliest_of_each(pairs.value << 32 | lines.line[date], -np.abs(offset), -np.inf)] = True
-    age = day_bucket(pairs.anchors.opening[:, 0] - batch.dates.note[batch.tokens.note[token]])
-    name = pairs.reading.values.name[pairs.value]
-    next_date = take(pairs.other_items, pairs.other_items.searchsorted(token))
-    last_value = take(pairs.other_names, pairs.other_names.searchsorted(date) - 1, -99)
-    is_inside = (name < date) & (date < token)
-    yield Block(
-        [
-            ("ranks", join(row, value_rank == date_rank, values == dates)),
-            ("ranks+nearest", join(row, value_rank == date_rank, values == dates, is_nearest)),
-            (
-                "cells from the end",
-                join(row, cells_after[0] == cells_after[1], cells_after[0] > 0, values == dates),
-            ),
-            ("cells", join(row, np.clip(lines.cell[token] - lines.cell[date], -2, 2), is_nearest)),
-            ("offset", join(row, is_nearest, bucket(np.abs(offset)) // 2)),
-            ("age", join(place, age, pairs.apart(batch.sentence, 1))),
-            ("age+items", join(age, pairs.items_between, pairs.apart(batch.sections.start, 1))),
-            ("after its name", join(is_inside, pairs.reach)),
-            (
-                "nth value",
-                join(pairs.reach, _rank_in_name(pairs.reading)[pairs.value], pairs.apart(batch.sentence, 1)),
-            ),
-            ("own date", join(pairs.reach, bucket(next_date - token) // 3, pairs.right - pairs.left < 5)),
-            ("date of another", join(pairs.reach, bucket(date - last_value) // 3)),
-        ]
-    )
-
-
-def _rank_in_name(reading: Reading) -> Array:
-    """Whether each value is its name's only, first, last or a middle one."""
-    opens = run_starts(reading.values.name)
-    return opens + 2 * shift(opens, 1, True)
-
-
-DATE_FEATURES = Features[DatePairs](
-    {"position": position_features, "wording": wording_features, "columns": _columns}
-)
 
 
 @dataclass(repr=False)
@@ -181,7 +80,7 @@ def _setting(source: Undated, window: int) -> Iterator[AnyBlock]:
     yield DenseBlock("date odds", log_odds(source.probability)[:, None] * kinds.astype(np.float32))
     sure, section, note = grade(source.probability), batch.section[values.name], reading.note[event]
     stay, named = stay_phase(batch)[note], note_type(batch)[note]
-    placed, rank = join(events.doc_time_rel, events.time_bin)[event], _rank_in_name(reading)
+    placed, rank = join(events.doc_time_rel, events.time_bin)[event], rank_in_name(reading)
     link = reading.linked_time[0][event]
     yield Block(
         [
@@ -203,10 +102,9 @@ def _setting(source: Undated, window: int) -> Iterator[AnyBlock]:
 def _words(source: Undated, window: int) -> Iterator[AnyBlock]:
     reading, batch, values = source.reading, source.reading.batch, source.reading.values
     token, name, tokens, lines = values.token, values.name, batch.tokens, lines_of(batch)
-    form, rank = batch.of_tokens("form"), _rank_in_name(reading)
+    form, rank = batch.of_tokens("form"), rank_in_name(reading)
     stay = stay_phase(batch)[tokens.note[token]] > 1
-    cue = last_at_or_before(tokens.among(_TIME_WORDS))[token]
-    cue = np.where(batch.paragraph[cue] == batch.paragraph[token], cue, -1)
+    cue = time_word_before(batch, token)
     label = label_before(batch, name)
     yield Block(
         [
@@ -238,18 +136,59 @@ def _words(source: Undated, window: int) -> Iterator[AnyBlock]:
     yield line_words(batch, "paragraph word", lines.paragraph_opening[lines.line[token]], 1.0)
 
 
-DAY_FEATURES = Features[Undated]({"setting": _setting, "words": _words})
+def _since_last(source: Undated, window: int) -> Iterator[AnyBlock]:
+    """What stands between the value and the one before it in its note."""
+    reading, batch, values = source.reading, source.reading.batch, source.reading.values
+    token, tokens, lines, form = values.token, batch.tokens, lines_of(batch), batch.of_tokens("form")
+    is_first = run_starts(tokens.note[token])
+    last = np.where(is_first, token, shift(token, -1))
+    sentences, rows, paragraphs = (
+        np.minimum(unit[token] - unit[last], 2) for unit in (batch.sentence, lines.line, batch.paragraph)
+    )
+    dates, verbs = reading.times.first, clauses_of(batch).finite_count
+    dated = np.minimum(dates.searchsorted(token) - dates.searchsorted(last), 2)
+    same_name = ~run_starts(values.name)
+    cue = time_word_before(batch, token)
+    is_alike = [
+        ~run_starts(column) & ~is_first for column in (source.anchored[0], clauses_of(batch).tense[token])
+    ]
+    is_trailed = take(dates, dates.searchsorted(token), -99) - token
+    yield Block(
+        [
+            ("apart", join(is_first, sentences, rows, paragraphs, same_name)),
+            (
+                "apart+dated",
+                join(is_first, sentences, dated, same_name, ~shift(run_starts(values.name), -1, True)),
+            ),
+            ("distance", join(is_first, bucket(token - last), dated > 0, same_name)),
+            ("time word since", join(form[cue] * (cue > last), sentences > 0)),
+            (
+                "same date",
+                join(
+                    is_first,
+                    is_alike[0],
+                    grade(source.probability, 3),
+                    shift(grade(source.probability, 3), -1) * ~is_first,
+                ),
+            ),
+            ("same tense", join(is_first, is_alike[1], sentences, np.minimum(verbs[token] - verbs[last], 2))),
+            ("date follows", join(is_first, (is_trailed > 0) & (is_trailed < 5), dated)),
+            ("joint", join(same_name, form[token - 1])),
+            ("sections", join(batch.section[last] * ~is_first, batch.section[token])),
+        ]
+    )
+    words = bag(np.maximum(last + 1, token - 15), token * ~is_first, tokens.type, len(tokens.types), 1.0)
+    yield Block([("words since", batch.of_types("form"))], (words,))
+
+
+DAY_FEATURES = Features[Undated]({"setting": _setting, "words": _words, "since_last": _since_last})
 
 
 def date_values(reading: Reading, model: Model) -> Days:
     """The earliest and the latest day of each, as two rows. An unknown day is any up to the note's."""
-    source, scorer = choose_dates(pair_with_dates(reading), model), model.scorer(*DAY_TASKS)
+    source, scorer = choose_dates(pair_with_dates(reading), model), model.scorer(*DAY_TASKS, "same_day")
     scores = scorer(DAY_FEATURES, source, len(source))
     probability = np.array([scorer.chance(task, scores[task]) for task in DAY_TASKS])
-    probability *= ~np.isnan(source.offers[:, 0])
-    earliest, latest = source.offers[probability.argmax(axis=0), :, np.arange(len(source))].T
-    is_known = probability.max(axis=0) >= _NEEDED
-    today = reading.today[reading.measured]
-    return np.array(
-        [np.where(is_known, earliest, np.nan), np.fmin(np.where(is_known, latest, np.nan), today)]
-    )
+    stays = scorer.chance("same_day", scores["same_day"]) * ~run_starts(reading.note[reading.measured])
+    earliest, latest = settle_runs(source.offers, probability, stays)
+    return np.array([earliest, np.fmin(latest, reading.today[reading.measured])])

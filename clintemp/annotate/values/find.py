@@ -8,14 +8,14 @@ import numpy as np
 
 from clintemp.annotate.context.attachment import likeliest_of_each
 from clintemp.annotate.values.pairs import VALUE_FEATURES, ValuePairs
+from clintemp.annotate.values.rivals import RIVAL_FEATURES, Shortlist
 from clintemp.annotate.values.staging import find_stages
 from clintemp.annotate.values.written import Written, read_part, read_value
 from clintemp.core.arrays import Array
 from clintemp.core.labels import Specimen
 from clintemp.models.model import Model
 
-VALUE_TASKS = ("value", "specimen")
-_NEEDED = 0.45
+_WORTH_A_LOOK, _NEEDED = 0.01, 0.45
 _BY_PATTERN = 0.9
 
 
@@ -67,21 +67,36 @@ def read_candidates(pairs: ValuePairs, at: Array) -> Iterator[Written]:
         yield read_part(text, start, end, part) if part else read_value(text, start, end)
 
 
-def find_values(pairs: ValuePairs, model: Model) -> Values:
-    scorer, tokens = model.scorer(*VALUE_TASKS), pairs.batch.tokens
+def shortlist_values(pairs: ValuePairs, model: Model) -> tuple[Shortlist, Array]:
+    """The pairs that are worth a second look, and the `Specimen` of each."""
+    scorer = model.scorer("rough_value", "specimen")
     scores = scorer(VALUE_FEATURES, pairs, len(pairs))
-    probability, specimen = (
-        scorer.chance("value", scores["value"]),
-        scorer.best("specimen", scores["specimen"]),
+    probability = scorer.chance("rough_value", scores["rough_value"])
+    at = np.flatnonzero(probability >= _WORTH_A_LOOK)
+    shortlist = Shortlist(pairs, at, probability[at], list(read_candidates(pairs, at)))
+    return shortlist, scorer.best("specimen", scores["specimen"][at])
+
+
+def _choose(shortlist: Shortlist, probability: Array) -> Array:
+    """ "158/92" is one value and "9.1/27" two, as the likeliest reading of the token has it."""
+    number, part = shortlist.pairs.item.first[shortlist.at], shortlist.pairs.part[shortlist.at]
+    likeliest = likeliest_of_each(number, probability, _NEEDED)
+    is_split = np.isin(number, number[likeliest[part[likeliest] > 0]])
+    return likeliest_of_each(number << 3 | part, probability * (is_split == (part > 0)), _NEEDED)
+
+
+def find_values(pairs: ValuePairs, model: Model) -> Values:
+    (shortlist, specimen), scorer, tokens = (
+        shortlist_values(pairs, model),
+        model.scorer("value"),
+        pairs.batch.tokens,
     )
-    # "158/92" is one value and "9.1/27" two, as the likeliest reading of the token has it.
-    likeliest = likeliest_of_each(pairs.item.first, probability, _NEEDED)
-    is_split = np.isin(pairs.item.first, pairs.item.first[likeliest[pairs.part[likeliest] > 0]])
-    at = likeliest_of_each(
-        pairs.item.first << 3 | pairs.part, probability * (is_split == (pairs.part > 0)), _NEEDED
-    )
-    columns = (pairs.item.first[at].tolist(), pairs.name.last[at].tolist(), read_candidates(pairs, at))
-    found = list(map(_Found, *columns, probability[at].tolist(), specimen[at].tolist()))
+    probability = scorer.chance("value", scorer(RIVAL_FEATURES, shortlist, len(shortlist))["value"])
+    number, name = pairs.item.first[shortlist.at], pairs.name.last[shortlist.at]
+    found = [
+        _Found(number[at], name[at], shortlist.written[at], probability[at], specimen[at])
+        for at in _choose(shortlist, probability).tolist()
+    ]
     stages = [
         _Found(token, name, written, _BY_PATTERN, concept=concept)
         for token, name, written, concept in find_stages(pairs.batch)

@@ -42,6 +42,12 @@ class ValuePairs(Attachments):
     """These two have one entry a token."""
     listed: Array
     """The kind of the term that covers the name, plus 2; 1 for a word of `value_names.csv`; else 0."""
+    concept: Array
+    """That term's."""
+    vocabulary: Vocabulary
+
+    def concepts(self, at: Array) -> list[str | None]:
+        return self.vocabulary.names_of(self.concept[at])
 
 
 def pair_values(words: Words, vocabulary: Vocabulary, name_probability: Array, times: Times) -> ValuePairs:
@@ -51,9 +57,15 @@ def pair_values(words: Words, vocabulary: Vocabulary, name_probability: Array, t
     numbers = np.flatnonzero(is_number)
     leads_number = shift(is_number, 1) | (shift(is_number, 2) & shift(tokens.among(": = - of is was <"), 1))
     names = np.flatnonzero(is_word & ((name_probability >= _MAY_NAME) | leads_number))
-    listed = _listed(words, vocabulary, names)
+    found = longest_terms(words, vocabulary.index, names, np.zeros(len(tokens), dtype=bool))
+    concept = vocabulary.index.concept[found.term]
+    listed = np.where(found.term >= 0, vocabulary.kind[concept] + 2, 0)
+    listed[tokens.among(value_words())[names] & (listed != Kind.TEST + 2)] = 1
     kept = (name_probability[names] >= _MAY_NAME) | (listed == 1) | (listed == Kind.TEST + 2)
-    names, listed = names[kept], listed[kept]
+    # The I of "troponin I" and the 1 of "FEV 1" are no values.
+    is_test = listed == Kind.TEST + 2
+    numbers = np.setdiff1d(numbers, ranges(found.first[is_test], found.last[is_test] + 1)[1])
+    names, listed, concept = names[kept], listed[kept], concept[kept]
 
     keys = np.unique(np.concatenate([_along(batch, names, numbers), _down(batch, names, numbers)]))
     number, name = keys >> 32, keys & 0xFFFFFFFF
@@ -76,14 +88,9 @@ def pair_values(words: Words, vocabulary: Vocabulary, name_probability: Array, t
         name_probability=name_probability,
         in_time=in_time,
         listed=listed[names.searchsorted(name)],
+        concept=concept[names.searchsorted(name)],
+        vocabulary=vocabulary,
     )
-
-
-def _listed(words: Words, vocabulary: Vocabulary, names: Array) -> Array:
-    found = longest_terms(words, vocabulary.index, names, np.zeros(len(words.key), dtype=bool))
-    listed = np.where(found.term >= 0, vocabulary.kind[vocabulary.index.concept[found.term]] + 2, 0)
-    is_short_name = words.batch.tokens.among(value_words())[names]
-    return np.where(is_short_name & (listed != Kind.TEST + 2), 1, listed)
 
 
 def _along(batch: Batch, names: Array, numbers: Array) -> Array:

@@ -26,6 +26,7 @@ _RECEPTORS = {
     "progesterone receptor": r"Pg?R|(?i:progesterone(?: receptors?)?)",
     "HER2": r"(?i:her-? ?2(?:[/ -]?neu)?)",
 }
+STAGED = ("cancer stage", "TNM stage", *_RECEPTORS)
 _RECEPTOR = re.compile(r"\b(?:" + "|".join(f"({names})" for names in _RECEPTORS.values()) + r")(?!\w)")
 _ANY_RECEPTOR = "(?:" + "|".join(_RECEPTORS.values()) + ")"
 _STATUS = re.compile(
