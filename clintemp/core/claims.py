@@ -25,7 +25,9 @@ JUDGEMENTS = (
     *ACTIONS,
 )
 """The yes-or-no questions asked of each mention. The schema of `events` spells them out."""
-_PROBABILITIES = ("fact", "minor", *JUDGEMENTS)
+OF_DRUGS = ("current_on_admission", "ended_by_admission")
+"""And those asked of drugs alone."""
+_PROBABILITIES = ("fact", "minor", *JUDGEMENTS, *OF_DRUGS)
 
 
 class Bound(IntEnum):
@@ -84,6 +86,8 @@ class Claims:
     stopped: Array
     held: Array
     changed: Array
+    current_on_admission: Array
+    ended_by_admission: Array
     today: Days
     admission: Days
     """NaN where the note has no date, or is in no known stay."""
@@ -111,8 +115,17 @@ class Claims:
                 recorded, ended = today(np.ones_like(self.fact)), stated(Bound.END_LATEST, DateBasis.LINK)
                 return [stated(bound, self.start_basis), recorded, admission(self.by_admission), ended]
             case Bound.END_EARLIEST:
-                return [stated(bound, DateBasis.DATE), today(self.current)]
-        return [stated(bound, DateBasis.DATE), today(self.ended), today(self.stopped)]
+                return [
+                    stated(bound, DateBasis.DATE),
+                    today(self.current),
+                    admission(self.current_on_admission),
+                ]
+        return [
+            stated(bound, DateBasis.DATE),
+            today(self.ended),
+            today(self.stopped),
+            admission(self.ended_by_admission),
+        ]
 
     def columns(self) -> dict[str, pa.Array]:
         return {

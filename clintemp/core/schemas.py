@@ -155,6 +155,8 @@ EVENTS = _table(
     _column("admission_date", _DATE, "The first day of the note's stay; null outside a known stay."),
     _probability("since_admission", "its fact began on or after that day"),
     _probability("by_admission", "its fact began on or before that day"),
+    _probability("current_on_admission", "the drug's course ended on or after that day"),
+    _probability("ended_by_admission", "the drug's course ended on or before that day"),
     *_stated("start_earliest", "began on or after"),
     *_stated("start_latest", "began on or before"),
     _label("stated_start_basis", labels.DateBasis, "What sort of time gives the start."),

@@ -122,6 +122,8 @@ def _claims(events: pa.Table) -> Claims:
         stopped=never,
         held=never,
         changed=never,
+        current_on_admission=never,
+        ended_by_admission=never,
         today=today,
         admission=np.full(len(events), np.nan),
         stated=np.where(is_stated, bounds, np.nan),

@@ -16,7 +16,7 @@ from clintemp.timeline.groups import Groups
 from clintemp.timeline.profiles import Profiles, gap_grade
 
 _SLIGHTEST = 0.05
-_SOURCES = 5
+_SOURCES = 6
 _DAY_BITS = 23
 """Enough for every day of the calendar, counted from 1970 in either direction."""
 

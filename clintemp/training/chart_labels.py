@@ -7,7 +7,7 @@ import numpy as np
 
 from clintemp.annotate.batch import Batch
 from clintemp.annotate.facts.anchors import Candidates
-from clintemp.annotate.facts.claims import ANCHOR_TASKS, days_for
+from clintemp.annotate.facts.claims import ANCHOR_TASKS, DRUG_TASKS, days_for
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.spans.find import EVENT_THRESHOLD
 from clintemp.core.arrays import Array, Days, ranges, run_starts, shift
@@ -134,6 +134,22 @@ def action_labels(marked: Marked, facts: Truth) -> dict[str, Array]:
         action: _where(is_drug, np.array([action in one.split() for one in marked.details], bool))
         for action in ACTIONS
     }
+
+
+def drug_labels(reading: Reading, marked: Marked, facts: Truth) -> dict[str, Array]:
+    truth, today, admission = facts.at(marked.fact), reading.today, reading.admission
+    labels = mention_labels(reading, marked, facts) | action_labels(marked, facts)
+    # Against a day before its start, the answer says nothing of when a course ended.
+    in_stay = ~np.isnan(admission) & ~(truth.known_start[0] > admission)
+    labels |= {
+        "current_on_admission": _where(
+            ~np.isnan(admission), in_stay * bound_labels(truth, Bound.END_EARLIEST, admission)
+        ),
+        "ended_by_admission": _where(~np.isnan(admission), bound_labels(truth, Bound.END_LATEST, admission)),
+        "stops_today": _where(~np.isnan(today), (truth.known_end[0] >= today - 1) & (truth.end[1] == today)),
+    }
+    is_drug = (marked.fact >= 0) & (truth.kind == FactKind.DRUG)
+    return {task: _where(is_drug, labels[name]) for name, task in DRUG_TASKS.items()}
 
 
 def anchor_labels(pairs: Candidates, marked: Marked, facts: Truth) -> dict[str, Array]:

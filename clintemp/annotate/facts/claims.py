@@ -1,9 +1,10 @@
 """What each mention says of the patient's history: whether it is a fact, of what kind, and when."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from clintemp.annotate.drugs.dates import DRUG_DATE_FEATURES, shortlist_dates
 from clintemp.annotate.drugs.features import DRUG_FEATURES, DRUG_JUDGEMENTS, Drugs
 from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
 from clintemp.annotate.facts.anchors import Candidates, pair_with_anchors
@@ -11,13 +12,15 @@ from clintemp.annotate.facts.features import FACT_FEATURES
 from clintemp.annotate.facts.identity import time_hashes
 from clintemp.annotate.facts.reading import Reading
 from clintemp.core.arrays import Array, Days, run_starts, take
-from clintemp.core.claims import ACTIONS, JUDGEMENTS, Bound, Claims
+from clintemp.core.claims import ACTIONS, JUDGEMENTS, OF_DRUGS, Bound, Claims
 from clintemp.core.labels import DateBasis, FactKind, Standing
+from clintemp.models.blocks import Features, Input
 from clintemp.models.model import Model
 
 MENTION_TASKS = ("minor", "fact", "fact_kind", *JUDGEMENTS)
-DRUG_TASKS = {name: f"drug_{name}" for name in DRUG_JUDGEMENTS}
+DRUG_TASKS = {name: f"drug_{name}" for name in (*DRUG_JUDGEMENTS, *OF_DRUGS, "stops_today")}
 ANCHOR_TASKS = tuple(f"stated_{bound.column}" for bound in Bound)
+DRUG_ANCHOR_TASKS = tuple(f"drug_{bound.column}" for bound in Bound)
 _COUNTED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION)
 _WORTH_DATING = 0.1
 """A mention less likely than this to be a fact is paired with no anchor."""
@@ -52,11 +55,14 @@ def drugs_among(reading: Reading, standing: Array, judged: dict[str, Array]) -> 
 def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Array]]:
     """As `judge_roughly`, with a second look at drugs."""
     standing, judged = judge_roughly(reading, model)
-    drugs, scorer = drugs_among(reading, standing, judged), model.scorer(*DRUG_TASKS.values())
-    scores = scorer(DRUG_FEATURES, drugs, len(drugs))
+    drugs = drugs_among(reading, standing, judged)
     is_drug = judged["fact_kind"][drugs.event] == FactKind.DRUG
-    for name, task in DRUG_TASKS.items():
-        judged[name][drugs.event[is_drug]] = scorer.chance(task, scores[task])[is_drug]
+    chances = _chances(list(DRUG_TASKS.values()), DRUG_FEATURES, drugs, len(drugs), model)[is_drug]
+    judged |= {name: np.zeros_like(judged["ended"]) for name in DRUG_TASKS if name not in judged}
+    for name, chance in zip(DRUG_TASKS, chances.T, strict=True):
+        judged[name][drugs.event[is_drug]] = chance
+    stops_today = judged.pop("stops_today")
+    judged |= {name: np.maximum(judged[name], stops_today) for name in ("current", "ended")}
     return standing, judged
 
 
@@ -97,14 +103,28 @@ def days_for(bound: Bound, pairs: Candidates) -> Days:
     return np.where(is_planned & (not bound.is_of_start), np.nan, np.fmin(day, today))
 
 
+def _chances(
+    tasks: Sequence[str], features: Features[Input], source: Input, count: int, model: Model
+) -> Array:
+    """Rows by tasks."""
+    scorer = model.scorer(*tasks)
+    scores = scorer(features, source, count)
+    return np.column_stack([scorer.chance(task, scores[task]) for task in tasks])
+
+
+def score_anchors(pairs: Candidates, model: Model) -> Array:
+    """Pairs by bounds: the probability that the anchor gives that bound."""
+    return _chances(ANCHOR_TASKS, ANCHOR_FEATURES, Geometry(pairs), len(pairs), model)
+
+
 def _choose_anchors(pairs: Candidates, model: Model) -> Iterator[tuple[Array, Days, Array]]:
     """For each bound: each event's anchor (-1 with none), its day and its probability."""
-    scorer = model.scorer(*ANCHOR_TASKS)
-    scores = scorer(ANCHOR_FEATURES, Geometry(pairs), len(pairs))
-    count = len(pairs.reading.events)
-    for bound, task in zip(Bound, ANCHOR_TASKS, strict=True):
+    chances, count = score_anchors(pairs, model), len(pairs.reading.events)
+    of_drugs = shortlist_dates(pairs, chances)
+    chances[of_drugs.at] = _chances(DRUG_ANCHOR_TASKS, DRUG_DATE_FEATURES, of_drugs, len(of_drugs), model)
+    for bound in Bound:
         day = days_for(bound, pairs)
-        probability = scorer.chance(task, scores[task]) * ~np.isnan(day)
+        probability = chances[:, bound] * ~np.isnan(day)
         best = np.zeros(count, dtype=probability.dtype)
         np.maximum.at(best, pairs.mention, probability)
         at = np.flatnonzero(probability >= np.maximum(_NEARLY_AS_LIKELY * best, _SLIGHTEST)[pairs.mention])
