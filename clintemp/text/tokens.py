@@ -36,6 +36,7 @@ _ANALYTES = (
     "Na|K|Cl|HCO3|CO2|BUN|Cr|Ca|Mg|Glu|Phos|WBC|RBC|Hg?b|HGB|Hct|HCT|Plt|PLT|Ct|MCV|MCHC?|RDW|PT|PTT|INR|ALT|AST|ALP|GGT"
     "|CK|CPK|LDH|LDL|HDL|TSH|CRP|ESR|BNP|GFR|eGFR|Eos|Baso|Iron|pO2|pCO2|BP|HR|RR|Temp|UreaN"
 )
+_GLUED = "HR|RR|Na|Cl|BUN|Cr|WBC|Hg?b|Hct|Plt|INR|Temp|Wt|Ht|EF|BMI"
 _BEFORE_NUMBERS = "Covid|Omega|Factor|January|February|March|April|August|September|October|November|December"
 # One pass with no backtracking to speak of, in place of spaCy's affix stripping, which is quadratic on
 # runs of punctuation. Hyphenated words stay whole, because an event's head is one such word. Words that
@@ -52,7 +53,7 @@ TOKEN = re.compile(
     | [A-Za-z]{{5,30}}(?=\d\.$) | [A-Za-z][a-z]{{2,30}}(?=[A-Z]{{4}})(?={_HEADING_STARTS})
     | [A-Za-z][a-z]{{5,30}}(?=[A-Z][a-z]{{2}})
     | [A-Za-z][A-Za-z\d]{{0,15}}(?:-[A-Z]{{2}})?(?=-\d{{1,5}}(?:\.\d+(?![\w.])|[*\#]))
-    | (?:{_ANALYTES})(?=-\d+(?![\w-]))
+    | (?:{_ANALYTES})(?=-\d+(?![\w-])) | (?:{_GLUED})(?=\d\d|\d\.\d) | K(?=\d\.\d) | T(?=9[5-9]|10\d)
     | (?!{_BEFORE_NUMBERS})[A-Z][A-Za-z]{{3,14}}[a-z](?=-\d{{2,3}}(?![\w-]))
     | [^\W\d_][^\W_]*(?:-[^\W_]+)*(?:(?<=n)['’]t\b)?
     | ['’]s\b

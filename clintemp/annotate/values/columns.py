@@ -17,7 +17,7 @@ from clintemp.core.labels import Experiencer, Flag, Modality
 from clintemp.core.tables import date_column
 from clintemp.vocabulary.quantities import Scale, leading_unit, plausible_scales, scales_of, unit_words
 
-_ALSO_WORDS = frozenset({"in", "m", "s", "L", "g", "units", "°F", "°C", "h", "min"})
+_ALSO_WORDS = frozenset({"in", "m", "s", "L", "g", "units", "°F", "°C", "h", "min", "mm", "degrees"})
 """Units whose short spellings are as often a word, a flag or the next name."""
 _TWO_NUMBERS = re.compile("pressure|acuity|gradient|ratio")
 _AROUND_VALUE = 6
@@ -85,7 +85,7 @@ def _row(text: str, value: Written, concept: str, loinc: str | None, row_unit: i
         # The 30 of "MMSE 23/30" is the scale's top.
         value = value._replace(end=text.index("/", value.start), second_number=None)
     unit, flag = value.unit, value.flag
-    if unit not in scales and unit in _ALSO_WORDS:
+    if unit not in scales and unit in _ALSO_WORDS and (scales or unit not in ("mm", "degrees")):
         unit = None
     if unit == "L" and flag == Flag.LOW:
         flag = None

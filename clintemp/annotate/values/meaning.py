@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,12 @@ from clintemp.annotate.concepts.naming import Names
 from clintemp.annotate.mentions import Events
 from clintemp.annotate.values.find import Values
 from clintemp.annotate.values.staging import STAGE
+from clintemp.annotate.values.wording import find_wordings, senses_of
 from clintemp.annotate.values.written import Written
 from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, run_starts
 from clintemp.core.labels import Course, Kind, Specimen
 from clintemp.vocabulary.index import NO_CONCEPT
-from clintemp.vocabulary.quantities import plausible_scales, scales_of, value_names
+from clintemp.vocabulary.quantities import plausible_scales, scales_of
 from clintemp.vocabulary.vocabulary import Vocabulary
 
 _SIZE_WORDS = re.compile(
@@ -28,6 +30,8 @@ _LENGTHS = ("cm", "mm")
 _SPECIMENS = {Specimen.URINE: "urine", Specimen.SPINAL_FLUID: "CSF", Specimen.BODY_FLUID: "body fluid"}
 _NAMES_SPECIMEN = re.compile(r"urin|csf|cerebrospinal|fluid|pressure|gravity|esterase|nitrite", re.IGNORECASE)
 _BLOOD_COUNTS = re.compile(r"H ?(?:[&/]|and) ?H\b", re.IGNORECASE)
+_BY_UNIT = {"pounds": "weight", "lbs": "weight", "lb": "weight", "kg": "weight", "c": "temperature"}
+"""For a value that has no name but its unit."""
 _NEAR_TOKENS = 4
 _DISEASE_TOKENS = 60
 
@@ -58,24 +62,28 @@ def name_measured(
 def _subjects(
     batch: Batch, events: Events, names: Names, values: Values, vocabulary: Vocabulary
 ) -> list[Subject]:
-    event = events.last.searchsorted(values.name)
-    concepts, phrases = (names.columns[name].take(event).to_pylist() for name in ("concept", "text"))
-    words = batch.tokens.text(values.name, values.name)
-    diseases = _diseases(batch, events, names, values)
-    subjects = []
-    for at, written in enumerate(values.written):
-        text = batch.tokens.texts[batch.tokens.note[values.name[at]]]
+    event, tokens = events.last.searchsorted(values.name), batch.tokens
+    concepts, diseases = (
+        names.columns["concept"].take(event).to_pylist(),
+        _diseases(batch, events, names, values),
+    )
+    senses = cache(partial(senses_of, vocabulary=vocabulary))
+    wordings, subjects = find_wordings(batch, values, names.phrase.first[event]), []
+    # The head of "CA 19-9" is no calcium.
+    runs_on = (names.phrase.last > events.last)[event].tolist()
+    for at, (written, wording) in enumerate(zip(values.written, wordings, strict=True)):
+        text, word = tokens.texts[tokens.note[values.name[at]]], wording.words[wording.head]
+        own = [concepts[at]] if runs_on[at] and scales_of(concepts[at]) else []
         name = (
             values.concept[at]
-            or _blood_count(text, int(batch.tokens.start[values.name[at]]), words[at], written)
-            or _quantity(concepts[at], phrases[at].lower(), words[at].lower(), written, vocabulary)
+            or _blood_count(text, int(tokens.start[values.name[at]]), word, written)
+            or _best_fitting(own + senses(wording), written)
+            or _BY_UNIT.get(word, concepts[at])
         )
-        if name == STAGE or (
-            written.unit in _LENGTHS and _SIZE_WORDS.fullmatch(name) and not scales_of(name)
-        ):
+        if name == STAGE or (written.unit in _LENGTHS and _SIZE_WORDS.fullmatch(name)):
             name = _of_disease(name, diseases[at])
         elif values.specimen[at] in _SPECIMENS and not _NAMES_SPECIMEN.search(name):
-            name = _in_specimen(_SPECIMENS[values.specimen[at]], name, words[at], vocabulary)
+            name = _in_specimen(_SPECIMENS[values.specimen[at]], name, word, vocabulary)
         subjects.append(_listed_test(name, vocabulary) or Subject(name))
     return subjects
 
@@ -91,25 +99,17 @@ def _blood_count(text: str, start: int, word: str, written: Written) -> str | No
         len(word) == 2 or _BLOOD_COUNTS.search(text, max(0, start - 6), start + 8)
     ):
         return None
-    return "hematocrit" if text[: written.start].endswith(("/", "/ ", "and ")) else "hemoglobin"
+    return "hematocrit" if text.endswith(("/", "/ ", "and "), 0, written.start) else "hemoglobin"
 
 
-def _quantity(concept: str, phrase: str, word: str, written: Written, vocabulary: Vocabulary) -> str:
-    """Of the senses that the words have before a value, the first that the value fits."""
-    short, is_test = value_names(), _listed_test(concept, vocabulary)
-    # "Pressure" alone is the blood's, but not so "wedge pressure". Any pain's number is a pain score.
-    is_alone = " " not in concept or vocabulary.kind[vocabulary.concept_named(concept)] == Kind.PROBLEM
-    senses = short.get(phrase) or short.get(concept.lower()) or (short.get(word, []) if is_alone else [])
-    if is_test:
-        senses = [*senses, concept] if phrase == word else [concept, *senses]
-    return next((sense for sense in senses if _fits(sense, written)), senses[0] if senses else concept)
+def _best_fitting(senses: list[str], written: Written) -> str | None:
+    """The first that has the value's unit, or else the first that its number is plausible for."""
 
+    def fit(sense: str) -> tuple[bool, bool]:
+        has_unit = any(written.unit and scale.unit == written.unit for scale in scales_of(sense))
+        return has_unit, written.number is not None and bool(plausible_scales(sense, written.number))
 
-def _fits(concept: str, written: Written) -> bool:
-    scales = scales_of(concept)
-    if any(written.unit and scale.unit == written.unit for scale in scales):
-        return True
-    return not scales or written.number is None or bool(plausible_scales(concept, written.number))
+    return max(senses, key=fit, default=None)
 
 
 def _in_specimen(specimen: str, name: str, word: str, vocabulary: Vocabulary) -> str:
