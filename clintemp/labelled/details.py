@@ -23,7 +23,7 @@ _PERIODS = {"h": "hours", "d": "days", "w": "weeks", "mo": "months", "min": "min
 
 def plain_value(text: str) -> str:
     """A value or a dose without what may differ between its mark and its text."""
-    return re.sub(r"[\s,<>=≤≥%]|(?<=\d) ?(?:mg|cm|mm)", "", text.lower()).replace(" to ", "-")
+    return re.sub(r"(?<=\d)=\d+$|[\s,<>=≤≥%]|(?<=\d) ?(?:mg|cm|mm)", "", text.lower().replace(" to ", "-"))
 
 
 def marked_values(details: Sequence[str]) -> list[tuple[str, float]]:

@@ -65,13 +65,13 @@ def bound_labels(truth: Truth, bound: Bound, day: Days) -> Array:
 
 
 class Heads(NamedTuple):
-    """The marks of a batch's notes."""
+    """The marks of a batch's notes. Arrays have a token for each."""
 
     marks: list[ChartMark]
+    first: Array
+    last: Array
     head: Array
-    """For each mark, its likeliest event."""
-    inside: Array
-    """Every token of every mark."""
+    """Its likeliest event."""
 
     @classmethod
     def of(cls, batch: Batch, event_probability: Array, marks: Sequence[Sequence[ChartMark]]) -> "Heads":
@@ -81,23 +81,26 @@ class Heads(NamedTuple):
         mark, token = ranges(first, last + 1)
         is_word = batch.tokens.shape[token] < Shape.NUMBER
         order = np.lexsort((-token, -event_probability[token].round(1), ~is_word, mark))
-        return cls(
-            [mark for of_note in marks for mark in of_note], token[order][run_starts(mark[order])], token
-        )
+        head = token[order][run_starts(mark[order])]
+        return cls([mark for of_note in marks for mark in of_note], first, last, head)
 
-    def of_standing(self, standing: Standing) -> tuple[Array, list[ChartMark]]:
+    def of_standing(self, standing: Standing) -> "Heads":
         at = [number for number, mark in enumerate(self.marks) if mark.standing == standing]
-        return self.head[at], [self.marks[number] for number in at]
+        return Heads([self.marks[number] for number in at], self.first[at], self.last[at], self.head[at])
+
+    @property
+    def inside(self) -> Array:
+        """Every token of every mark."""
+        return ranges(self.first, self.last + 1)[1]
 
 
 def head_labels(batch: Batch, event_probability: Array, heads: Heads) -> dict[str, Array]:
     """For each token: it heads a mention of a fact; it heads a measurement's name."""
-    fact, value_name = (
-        _where(~batch.tokens.is_pad, np.zeros(len(batch.tokens), dtype=np.int64)) for _ in range(2)
-    )
+    fact, value_name = np.where(batch.tokens.is_pad, UNLABELLED, [[0], [0]])
     fact[heads.inside[event_probability[heads.inside] >= EVENT_THRESHOLD]] = UNLABELLED
-    fact[heads.of_standing(Standing.FACT)[0]] = 1
-    value_name[heads.of_standing(Standing.MEASUREMENT)[0]] = 1
+    fact[heads.of_standing(Standing.FACT).head] = 1
+    measured = heads.of_standing(Standing.MEASUREMENT)
+    value_name[measured.inside], value_name[measured.head] = UNLABELLED, 1
     return {"fact_span": fact, "value_name": value_name}
 
 

@@ -198,7 +198,7 @@ def learn_values(trainer: Trainer) -> None:
         for batch in map(annotator.structure, _batches(fold)):
             scores, _, _, pairs = annotator.spot(batch)
             heads = _heads(fold, batch, scores.event_probability).of_standing(Standing.MEASUREMENT)
-            yield Lesson(pairs, detail_labels.value_labels(pairs, *heads))
+            yield Lesson(pairs, detail_labels.value_labels(pairs, heads))
 
     def second_look(fold: Fold, first: Lesson) -> Lesson:
         shortlist, _ = shortlist_values(first.source, fold.model)

@@ -1,7 +1,5 @@
 """What a chart's marks say of values and of drugs, as each model's answers."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from clintemp.annotate.drugs.reasons import ReasonPairs
@@ -13,10 +11,10 @@ from clintemp.annotate.values.find import read_candidates
 from clintemp.annotate.values.pairs import ValuePairs
 from clintemp.core.arrays import Array, Days, run_starts, shift
 from clintemp.core.labels import Specimen, Standing
-from clintemp.labelled.charts import ChartMark
 from clintemp.labelled.details import marked_values, plain_value, sig_of
 from clintemp.labelled.gold import UNLABELLED
 from clintemp.labelled.judging import Marked, Truth
+from clintemp.training.chart_labels import Heads
 
 _SPECIMENS = {
     Specimen.URINE: ("urine_", "urinary_"),
@@ -25,24 +23,26 @@ _SPECIMENS = {
 }
 
 
-def value_labels(pairs: ValuePairs, heads: Array, marks: Sequence[ChartMark]) -> dict[str, Array]:
-    """`heads` has the head token of each of the `marks`, which are measurements.
+def value_labels(pairs: ValuePairs, measured: Heads) -> dict[str, Array]:
+    """A mark gives its values but not their places, so each is the nearest number that is written like it.
 
-    A mark gives its values but not their places, so each is the nearest number that is written like it.
+    Where the mark's head is no candidate, its last word that is one stands for it. The others are left out.
     """
     is_value, specimen = np.zeros(len(pairs), dtype=np.int64), np.full(len(pairs), UNLABELLED)
     order = np.lexsort((np.abs(pairs.item.first - pairs.name.last), ~pairs.follows, pairs.name.last))
     names, tokens, taken = pairs.name.last[order], pairs.batch.tokens, set()
-    for head, mark in zip(heads.tolist(), marks, strict=True):
-        at, text = (
-            order[names.searchsorted(head) : names.searchsorted(head, "right")],
-            tokens.texts[tokens.note[head]],
-        )
+    for mark, first, last, head in zip(*measured, strict=True):
+        inside = order[names.searchsorted(first) : names.searchsorted(last, "right")]
+        words, text = pairs.name.last[inside], tokens.texts[tokens.note[head]]
+        at = inside[words == (head if head in words else words.max(initial=0))]
         written = [plain_value(text[one.start : one.end]) for one in read_candidates(pairs, at)]
+        places = list(zip(pairs.item.first[at].tolist(), pairs.part[at].tolist(), strict=True))
         for value, _ in marked_values(mark.details):
-            for pair, one in zip(at.tolist(), written, strict=True):
-                if one == value and (pairs.item.first[pair], pairs.part[pair]) not in taken:
-                    taken.add((pairs.item.first[pair], pairs.part[pair]))
+            for pair, one, place in zip(at.tolist(), written, places, strict=True):
+                if one == value and place not in taken:
+                    taken.add(place)
+                    is_value[inside[pairs.item.first[inside] == place[0]]] = UNLABELLED
+                    is_value[at[pairs.item.first[at] == place[0]]] = 0
                     is_value[pair], specimen[pair] = 1, _specimen(mark.details[0])
                     break
     return {"rough_value": is_value, "specimen": specimen}

@@ -30,6 +30,8 @@ from clintemp.models.blocks import (
 )
 
 _DATES_BEFORE, _DATES_AFTER, _FIRST_DATES = 7, 2, 2
+_RUN_GAP = 3
+"""In tokens: room for a bar or an hour between two columns' dates."""
 _TIME_WORDS = (
     "today now currently current admission arrival presentation initial initially triage discharge yesterday "
     "baseline b/l previous previously prior last recent from peak peaked nadir repeat home outside ago history "
@@ -44,6 +46,15 @@ class DatePairs(Attachments):
     reading: Reading
     value: Array
     anchors: Anchors
+    rank: Array
+    run_length: Array
+    """Of the date among those that stand side by side with it, as over a table's columns."""
+
+
+def _place_in(ascending: Array) -> tuple[Array, Array]:
+    """Each one's rank among its equals, and their number."""
+    first = ascending.searchsorted(ascending)
+    return np.arange(len(ascending)) - first, ascending.searchsorted(ascending, "right") - first
 
 
 def pair_with_dates(reading: Reading) -> DatePairs:
@@ -60,19 +71,23 @@ def pair_with_dates(reading: Reading) -> DatePairs:
     far_value, far_anchor = ranges(opening, np.minimum(opening + _FIRST_DATES, following - _DATES_BEFORE))
     value, anchor = np.append(value, far_value), np.append(anchor, far_anchor)
     chosen = anchors.at(anchor)
+    run = np.cumsum(anchors.first - shift(anchors.last, -1, -99) > _RUN_GAP)
+    rank, count = _place_in(run)
     is_own = (chosen.first <= token[value]) & (token[value] <= chosen.last)
     kept = np.flatnonzero(~is_own & ~(chosen.opening[:, 0] > batch.dates.note[note[value]]))
-    value, chosen = value[kept], chosen.at(kept)
+    value, anchor, chosen = value[kept], anchor[kept], chosen.at(kept)
     return DatePairs(
         batch,
         Spans(token[value], token[value]),
         Spans(chosen.first, chosen.last),
-        sort=chosen.opening[:, 0] == chosen.closing[:, 1],
+        sort=(chosen.opening[:, 0] == chosen.closing[:, 1]) + 2 * (count[anchor] > 1),
         other_names=token,
         other_items=anchors.first,
         reading=reading,
         value=value,
         anchors=chosen,
+        rank=rank[anchor],
+        run_length=count[anchor],
     )
 
 
@@ -101,8 +116,17 @@ def _columns(pairs: DatePairs, window: int) -> Iterator[AnyBlock]:
     next_date = take(pairs.other_items, pairs.other_items.searchsorted(token))
     last_value = take(pairs.other_names, pairs.other_names.searchsorted(date) - 1, -99)
     is_inside = (name < date) & (date < token)
+    by_name = np.argsort(pairs.reading.values.name, kind="stable")
+    own_rank, own_count = np.empty((2, len(by_name)), dtype=np.int64)
+    own_rank[by_name], own_count[by_name] = _place_in(pairs.reading.values.name[by_name])
+    in_step = join(
+        own_rank[pairs.value] == pairs.rank, own_count[pairs.value] == pairs.run_length, pairs.run_length > 1
+    )
+    is_last_run = pairs.items_between == np.minimum(pairs.run_length - 1 - pairs.rank, 3)
     yield Block(
         [
+            ("in step", join(in_step, is_last_run, place)),
+            ("in step+count", join(in_step, is_last_run, own_count[pairs.value] > 1, pairs.follows)),
             ("ranks", join(row, value_rank == date_rank, values == dates)),
             ("ranks+nearest", join(row, value_rank == date_rank, values == dates, is_nearest)),
             (

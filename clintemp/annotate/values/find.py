@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from clintemp.annotate.context.attachment import likeliest_of_each
+from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.values.pairs import VALUE_FEATURES, ValuePairs
 from clintemp.annotate.values.rivals import RIVAL_FEATURES, Shortlist
 from clintemp.annotate.values.staging import find_stages
@@ -93,9 +94,12 @@ def find_values(pairs: ValuePairs, model: Model) -> Values:
     )
     probability = scorer.chance("value", scorer(RIVAL_FEATURES, shortlist, len(shortlist))["value"])
     number, name = pairs.item.first[shortlist.at], pairs.name.last[shortlist.at]
+    chosen = _choose(shortlist, probability)
+    # The values of "blood pressure" may have chosen either word.
+    name = name + (np.isin(name + 1, name[chosen]) & ~lines_of(pairs.batch).cell_starts[name + 1])
     found = [
         _Found(number[at], name[at], shortlist.written[at], probability[at], specimen[at])
-        for at in _choose(shortlist, probability).tolist()
+        for at in chosen.tolist()
     ]
     stages = [
         _Found(token, name, written, _BY_PATTERN, concept=concept)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from clintemp.core.hashing import code, join
 from clintemp.core.labels import Kind
 from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, grade, log_odds
 from clintemp.text.words import Shape
-from clintemp.vocabulary.quantities import value_words
+from clintemp.vocabulary.quantities import scales_of, value_words
 from clintemp.vocabulary.vocabulary import Vocabulary
 
 _ROMAN = "i ii iii iv v ia ib ic iia iib iic iiia iiib iiic iva ivb ivc ii-iii i-ii iii-iv"
@@ -30,6 +31,12 @@ _SPECIMENS = (
 )
 
 
+class Listed(IntEnum):
+    """What the vocabulary knows of a name's word."""
+
+    NOT, QUANTITY, PART_OF_QUANTITY, SHORT_NAME, OTHER_TEST = range(5)
+
+
 @dataclass(repr=False)
 class ValuePairs(Attachments):
     """A name is one token, the head of its phrase. An item is a number's token, or a part of it."""
@@ -41,9 +48,9 @@ class ValuePairs(Attachments):
     in_time: Array
     """These two have one entry a token."""
     listed: Array
-    """The kind of the term that covers the name, plus 2; 1 for a word of `value_names.csv`; else 0."""
+    """`Listed`."""
     concept: Array
-    """That term's."""
+    """That of the term that covers the name."""
     vocabulary: Vocabulary
 
     def concepts(self, at: Array) -> list[str | None]:
@@ -55,19 +62,26 @@ def pair_values(words: Words, vocabulary: Vocabulary, name_probability: Array, t
     is_word = (tokens.shape >= Shape.LOWER) & (tokens.shape <= Shape.MIXED)
     is_number = (tokens.shape == Shape.NUMBER) | (tokens.among(_ROMAN) & (tokens.shape >= Shape.TITLE))
     numbers = np.flatnonzero(is_number)
-    leads_number = shift(is_number, 1) | (shift(is_number, 2) & shift(tokens.among(": = - of is was <"), 1))
+    leads_number = shift(is_number, 1) | (
+        shift(is_number, 2) & shift(tokens.among(": = - of is was < > ("), 1)
+    )
+    leads_number |= shift(leads_number & tokens.among("level score count was is"), 1)
     names = np.flatnonzero(is_word & ((name_probability >= _MAY_NAME) | leads_number))
     found = longest_terms(words, vocabulary.index, names, np.zeros(len(tokens), dtype=bool))
     concept = vocabulary.index.concept[found.term]
-    listed = np.where(found.term >= 0, vocabulary.kind[concept] + 2, 0)
-    listed[tokens.among(value_words())[names] & (listed != Kind.TEST + 2)] = 1
-    kept = (name_probability[names] >= _MAY_NAME) | (listed == 1) | (listed == Kind.TEST + 2)
+    is_test = vocabulary.kind[concept] == Kind.TEST
+    is_quantity = np.array(
+        [bool(name and scales_of(name)) for name in vocabulary.names_of(concept)], dtype=bool
+    )
+    known = [is_quantity & (found.last == names), is_quantity, tokens.among(value_words())[names], is_test]
+    listed = np.select(known, list(Listed)[1:], Listed.NOT)
     # The I of "troponin I" and the 1 of "FEV 1" are no values.
-    is_test = listed == Kind.TEST + 2
     numbers = np.setdiff1d(numbers, ranges(found.first[is_test], found.last[is_test] + 1)[1])
+    kept = (name_probability[names] >= _MAY_NAME) | (listed != Listed.NOT)
     names, listed, concept = names[kept], listed[kept], concept[kept]
 
-    keys = np.unique(np.concatenate([_along(batch, names, numbers), _down(batch, names, numbers)]))
+    down = _down(batch, names, numbers)
+    keys = np.unique(np.concatenate([_along(batch, names, numbers), down]))
     number, name = keys >> 32, keys & 0xFFFFFFFF
     number, name = number[number != name], name[number != name]
     parts = np.array([written.count("/") + 1 for written in tokens.text(number, number)], dtype=np.int64)
@@ -80,8 +94,8 @@ def pair_values(words: Words, vocabulary: Vocabulary, name_probability: Array, t
         batch,
         Spans(name, name),
         Spans(number, number),
-        sort=np.minimum(part, 2),
-        other_names=np.flatnonzero(name_probability >= _LIKELY_NAME),
+        sort=np.minimum(part, 2) + 3 * np.isin(number << 32 | name, down),
+        other_names=names[(name_probability[names] >= _LIKELY_NAME) | (listed == Listed.QUANTITY)],
         other_items=numbers[in_time[numbers] == 0],
         part=part,
         parts=parts,
@@ -117,7 +131,7 @@ def _down(batch: Batch, names: Array, numbers: Array) -> Array:
 
 
 def _name(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
-    batch, name, reach = pairs.batch, pairs.name.last, pairs.reach
+    batch, name, side, reach = pairs.batch, pairs.name.last, pairs.side, pairs.reach
     probability, form = pairs.name_probability, batch.of_tokens("form")
     owner, token = ranges(pairs.left + 1, np.minimum(pairs.right, pairs.left + _TOKENS_AHEAD))
     in_the_way = np.zeros(len(pairs), dtype=np.float32)
@@ -133,6 +147,15 @@ def _name(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
             ("sure", join(sure, reach)),
             ("sure+rival", join(sure, grade(np.sqrt(in_the_way)), pairs.follows)),
             ("listed", join(pairs.listed, reach, pairs.right - pairs.left <= 2)),
+            (
+                "listed+path",
+                join(
+                    pairs.listed,
+                    side,
+                    np.minimum(pairs.right - pairs.left, 5),
+                    form[pairs.left + 1] * (pairs.right - pairs.left > 1),
+                ),
+            ),
             ("listed+sure", join(pairs.listed, sure)),
             ("listed+after item", join(pairs.listed, form[pairs.item.last + 1])),
             ("heads column", join(by_count, by_width, pairs.apart(lines.line, 1))),
@@ -155,8 +178,31 @@ def _number(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
     part = join(pairs.part, pairs.parts)
     denominators = [code(text.partition("/")[2]) for text in tokens.text(number, number)]
     previous = take(pairs.other_items, pairs.other_items.searchsorted(number) - 1)
+    # In "sodium and urea were 163 and 24.8", the second name has the second number.
+    names, items = pairs.other_names, pairs.other_items
+    last_item, next_item = (
+        take(items, items.searchsorted(name) - 1),
+        np.append(items, len(tokens))[items.searchsorted(name)],
+    )
+    opening = np.maximum(last_item, batch.sentence_first[name])
+    rank, later = (
+        names.searchsorted(name) - names.searchsorted(opening),
+        names.searchsorted(next_item) - names.searchsorted(name, "right"),
+    )
+    in_step = join(
+        rank == pairs.items_between + np.maximum(pairs.part, 1) - 1, rank > 0, later > 0, pairs.follows
+    )
+    is_respective = (
+        np.bincount(batch.sentence[tokens.among("respectively")], minlength=len(batch.sentence_bounds)) > 0
+    )
     yield Block(
         [
+            (
+                "in step",
+                join(in_step, pairs.part > 0, pairs.parts > 1, pairs.names_between == np.minimum(later, 2)),
+            ),
+            ("in step+joints", join(in_step, in_run, pairs.part > 0)),
+            ("in step+respectively", join(in_step, is_respective[batch.sentence[name]])),
             ("in time", join(pairs.in_time[number], pairs.reach, pattern[number])),
             ("pattern", join(pattern[number], part)),
             ("name+pattern", join(form[name], pattern[number], part)),

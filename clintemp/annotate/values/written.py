@@ -20,14 +20,14 @@ _VALUE = re.compile(
         | (?:%?[-–]|%?\ to\ (?=\d+\ ?%))(?P<top>{_NUMBER})(?![\d/>])
         | /(?P<second>{_NUMBER})(?:/\d+)?
         | :(?P<titer>\d+)
-        | \ ?\+\ ?(?P<added>[1-5])(?!\d)(?:\ ?=\ ?\d+)?
+        | \ ?\+\ ?(?P<added>[1-5])(?!\d)
         | \+(?![/-])
         | [a-fA-C](?![\w/])(?<!\d\d[A-Za-z])(?<!\.\d[A-Za-z])
       )?""",
     re.VERBOSE,
 )
 _PART = re.compile(r"[^/]+")
-_SIGN = re.compile(r"(?:(?<![\w)%*.-])[-−+]|(?<=[A-Za-z]-)-)?(?:(?<!\w)\.)?$")
+_SIGN = re.compile(r"(?:(?<![\w)%*.-])[-−+]|(?<=[A-Za-z]-)-)?(?:(?<![\w.])\.)?$")
 _COMPARATORS = {
     "<=": r"<=|</=|=<|≤|at most|no more than|less than or equal to",
     ">=": r">=|>/=|≥|at least|greater than or equal to",
