@@ -54,7 +54,7 @@ _SHORTHAND = ignoring_case(
     r"|(?:(?<=\bx)|(?<=\bx ))\d\d? ?(?:d|wks?|mos?|yrs?)\b"
     rf"|(?:(?<=since )|(?<=until )){p.WEEKDAY}\b"
 )
-_DAY_WORDS = "yesterday yest today tomorrow tonight"
+_DAY_WORDS = "yesterday yest yday today tomorrow tonight"
 
 _DIGITS = ("d", "dd")
 _DATE_PATTERNS = " ".join(
@@ -103,7 +103,8 @@ def _likely_dates(text: str, start: int, in_history: bool, day_first: bool) -> l
     elif match := _SHORT_DATE.match(text, start):
         is_time = _is_day(match, before)
     elif match := _NAMED_DAY.match(text, start):
-        is_time = LEADS_TO_DATE.search(before) or _EVENT_BEFORE.search(before)
+        is_bracketed = before.endswith("(") and text.startswith(")", match.end())
+        is_time = is_bracketed or LEADS_TO_DATE.search(before) or _EVENT_BEFORE.search(before)
     return [match.span()] if match and is_time else []
 
 

@@ -106,7 +106,7 @@ _FIXED: list[tuple[re.Pattern[str], Expression]] = [
     (re.compile(pattern), expression)
     for pattern, expression in (
         (rf"(?:earlier |later |early )?(?:today(?:'s)?|tonight|this {p.PART_OF_DAY})", Period(Unit.DAY, 0)),
-        (r"yesterday(?:'s)?|yest|last evening", Period(Unit.DAY, -1)),
+        (r"yesterday(?:'s)?|yest|yday|last evening", Period(Unit.DAY, -1)),
         (r"last night|overnight|o/n", Period(Unit.DAY, -1, overnight=True)),
         (r"that (?:time|point|visit|stage)|same time|then", Then()),
         (r"tomorrow|tmrw|tmr", Period(Unit.DAY, 1)),
