@@ -52,7 +52,7 @@ def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, A
 
 
 def _must_differ(pairs: Pairs) -> Array:
-    """Left is not right, and episodes with different dates are two.
+    """Left is not right, stage 2 is not stage 4, and episodes with different dates are two.
 
     Nor are two listed concepts one because a vague word, such as "lesion", stands for both.
     """
@@ -65,7 +65,8 @@ def _must_differ(pairs: Pairs) -> Array:
     dates_differ = is_dated_event[one] & is_dated_event[other] & (pairs.start_gap > allowed)
     listed = profiles.listed_concept
     is_bridge = _is_vague(pairs) & _differ(listed[one], listed[other])
-    return _differ(side[one], side[other]) | is_bridge | dates_differ
+    stages_differ = _differ(profiles.stage[one], profiles.stage[other])
+    return _differ(side[one], side[other]) | stages_differ | is_bridge | dates_differ
 
 
 def _is_episode(profiles: Profiles) -> Array:
@@ -104,6 +105,7 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
     # The scorer has seen the dates of the pair itself, but not those of what either has joined since.
     must_agree = pairs.start_gap[at] <= 0
     parent, side, listed = list(range(len(size))), profiles.side.tolist(), profiles.listed_concept.tolist()
+    stage = profiles.stage.tolist()
     earliest, latest = np.where(_is_episode(profiles), began, -np.inf).tolist(), by.tolist()
 
     def root(group: int) -> int:
@@ -117,9 +119,11 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
         first, second = root(first), root(second)
         start = max(earliest[first], earliest[second]), min(latest[first], latest[second])
         is_bridge = is_vague and _differ(listed[first], listed[second])
-        if _differ(side[first], side[second]) or is_bridge or (is_bound and start[0] > start[1]):
+        is_other = _differ(side[first], side[second]) or _differ(stage[first], stage[second])
+        if is_other or is_bridge or (is_bound and start[0] > start[1]):
             continue
         parent[first] = second
         side[second], listed[second] = side[second] or side[first], listed[second] or listed[first]
+        stage[second] = stage[second] or stage[first]
         earliest[second], latest[second] = start
     return np.array([root(group) for group in range(len(size))], dtype=np.int64)

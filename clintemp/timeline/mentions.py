@@ -1,6 +1,7 @@
 """The mentions that may be of facts, read from the events table into arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -63,6 +64,23 @@ class Mentions:
 
     def __len__(self) -> int:
         return len(self.row)
+
+    @cached_property
+    def is_active(self) -> Array:
+        """It tells of a present matter, and not of the past history."""
+        is_history = (self.time_bin == TimeBin.WAY_BEFORE_ADMISSION) | (self.section == Section.PAST_HISTORY)
+        return self.is_affirmed & ~is_history & (self.claims.current >= 0.5)
+
+    @cached_property
+    def quiet_days(self) -> Days:
+        """Since its concept was last active in an earlier note or, failing that, first mentioned; NaN with neither."""
+        order = np.lexsort((self.names["key"][self.name], self.patient))
+        opens = run_starts(self.names["key"][self.name[order]]) | run_starts(self.patient[order])
+        before_note = last_at_or_before(opens | run_starts(self.note[order])) - 1
+        last = last_at_or_before(opens | self.is_active[order])[before_note]
+        today, quiet = self.claims.today[order], np.empty(len(self))
+        quiet[order] = np.where(before_note >= last_at_or_before(opens), today - today[last], np.nan)
+        return quiet
 
     @classmethod
     def read(cls, events: pa.Table) -> Self:

@@ -14,6 +14,7 @@ from clintemp.timeline.groups import Groups
 from clintemp.timeline.names import count_shared
 from clintemp.timeline.profiles import Profiles, gap_grade
 
+QUIET_DAYS = 180
 _SAME_NAME_REACH, _SAME_KEY_REACH = 4, 3
 """How many of the earlier holders of a name, or of a word, are tried. This keeps a long chart's work linear."""
 
@@ -43,6 +44,14 @@ class Pairs:
         """In days. Zero or less where one day fits the starts of both groups."""
         (one, other), began, by = self.groups, self.profiles.began[0], self.profiles.began_by
         return np.maximum(began[one], began[other]) - np.minimum(by[one], by[other])
+
+    @cached_property
+    def days_between_bouts(self) -> Array:
+        """From when one group was last active, or else first mentioned, to when the other was first active."""
+        (one, other), (first, last) = self.groups, self.profiles.active_days
+        last = np.fmax(last, self.profiles.first_day)
+        gaps = np.array([first[other] - last[one], first[one] - last[other]])
+        return np.where(np.isfinite(gaps), gaps, -np.inf).max(axis=0)
 
     @cached_property
     def kinds(self) -> Array:
@@ -213,6 +222,37 @@ def _dates(pairs: Pairs, window: int) -> Iterator[AnyBlock]:
     )
 
 
+def _bouts(pairs: Pairs, window: int) -> Iterator[AnyBlock]:
+    """An illness that is active again after a quiet time is a new bout, though every note between listed it."""
+    profiles, (one, other), mentions = pairs.profiles, pairs.groups, pairs.profiles.mentions
+    (first, last), sort, is_close = (
+        profiles.active_days,
+        profiles.sort[other],
+        np.isin(pairs.closeness, (1, 2)),
+    )
+    active = mentions.is_active[pairs.earlier] + 2 * mentions.is_active[pairs.later]
+    quiet = np.nan_to_num(mentions.quiet_days[pairs.later]) > QUIET_DAYS
+    is_across = mentions.note[pairs.earlier] != mentions.note[pairs.later]
+    yield Block(
+        [
+            ("quiet+sort", join(gap_grade(mentions.quiet_days[pairs.later]), active, sort, is_close)),
+            ("quiet+note", join(quiet, active, is_across, sort)),
+            ("quiet+concept", join(quiet * active, profiles.concept[other], is_close)),
+            ("quiet+recent", join(quiet * active, grade(mentions.claims.recent[pairs.later], 3), sort)),
+            ("between bouts", join(gap_grade(pairs.days_between_bouts), sort, is_close)),
+            (
+                "between bouts+active",
+                join(
+                    pairs.days_between_bouts > QUIET_DAYS,
+                    np.isfinite(last[one]),
+                    np.isfinite(first[other]),
+                    sort,
+                ),
+            ),
+        ]
+    )
+
+
 def _text(pairs: Pairs, window: int) -> Iterator[AnyBlock]:
     profiles, (one, other), closeness = pairs.profiles, pairs.groups, pairs.closeness
     mentions, earlier, later, kind = profiles.mentions, pairs.earlier, pairs.later, profiles.fact_kind[other]
@@ -253,4 +293,4 @@ def _text(pairs: Pairs, window: int) -> Iterator[AnyBlock]:
     )
 
 
-PAIR_FEATURES = Features[Pairs]({"names": _names, "dates": _dates, "text": _text})
+PAIR_FEATURES = Features[Pairs]({"names": _names, "dates": _dates, "bouts": _bouts, "text": _text})

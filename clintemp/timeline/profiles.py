@@ -1,5 +1,6 @@
 """What each group of mentions says of its fact, in the few figures that the models compare."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from clintemp.timeline.groups import Groups
 from clintemp.timeline.mentions import Mentions
 
 _LIKELY = 0.5
+_STAGE = re.compile(r"\bstage (\d)|\bend.stage")
 
 
 def gap_grade(days: Days) -> Array:
@@ -37,6 +39,14 @@ class Profiles:
     def side(self) -> Array:
         side = self.mentions.side
         return self.groups.vote(side, side != Side.NONE, len(Side))
+
+    @cached_property
+    def stage(self) -> Array:
+        """The code of the stage in the name of its first mention that has one; 0 with none."""
+        found = (_STAGE.search(chain.partition("|")[0]) for chain in self.mentions.names.chains)
+        stage = np.array([code(match[1] or "end") if match else 0 for match in found], dtype=np.uint32)
+        of_mentions = stage[self.mentions.name]
+        return of_mentions[self.groups.best(of_mentions != 0)]
 
     @cached_property
     def region(self) -> Array:
@@ -80,6 +90,12 @@ class Profiles:
     @cached_property
     def last_day(self) -> Days:
         return self.mentions.claims.today[self.groups.last]
+
+    @cached_property
+    def active_days(self) -> tuple[Days, Days]:
+        """The first and the last note that tell of it as a present matter. Infinite with none."""
+        today, is_active = self.mentions.claims.today, self.mentions.is_active
+        return self.groups.least(today, is_active), self.groups.most(today, is_active)
 
     @cached_property
     def note_count(self) -> Array:

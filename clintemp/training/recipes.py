@@ -83,7 +83,7 @@ RECIPES = {
     "value_days": Recipe(("setting", "words", "since_last"), l2=6.0, exact=True, min_count=3, smallest=0.02),
     "sigs": Recipe(("position", "wording", "sig"), l2=3.0, min_count=3, smallest=0.02),
     "reasons": Recipe(("position", "wording", "reason"), l2=5.0, smallest=0.02),
-    "coreference": Recipe(("names", "dates", "text"), l2=10.0, min_count=3),
+    "coreference": Recipe(("names", "dates", "bouts", "text"), l2=10.0, min_count=3),
     "bounds": Recipe(("support", "history", "course"), l2=12.0, exact=True, min_count=3),
     "entries": Recipe(("entry",), l2=10.0, exact=True, min_count=3),
 }
