@@ -1,12 +1,11 @@
 """Which mentions are one fact: a pair scorer, and clustering under the constraints of dates and sides."""
 
-from typing import Any
-
 import numpy as np
 
 from clintemp.core.arrays import Array, run_starts
 from clintemp.core.labels import Course
 from clintemp.models.model import Model
+from clintemp.timeline.clusters import LONGEST_LULL, Clusters, differ
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.mentions import Mentions
 from clintemp.timeline.pairs import PAIR_FEATURES, Pairs, pairs_of_one_name, pairs_of_related_names
@@ -58,24 +57,18 @@ def _must_differ(pairs: Pairs) -> Array:
     """
     profiles, (one, other) = pairs.profiles, pairs.groups
     side, note = profiles.side, profiles.mentions.note
-    is_dated_event = _is_episode(profiles) & (profiles.began[1] >= _SURE_OF_DATE)
+    is_dated_event = profiles.is_episode & (profiles.began[1] >= _SURE_OF_DATE)
     is_once = profiles.mentions.course[pairs.later] == Course.ONCE
     across_notes = np.where(is_once, np.inf, _MISREMEMBERED_DAYS)
     allowed = np.where(note[pairs.earlier] == note[pairs.later], 0, across_notes)
     dates_differ = is_dated_event[one] & is_dated_event[other] & (pairs.start_gap > allowed)
     listed = profiles.listed_concept
-    is_bridge = _is_vague(pairs) & _differ(listed[one], listed[other])
-    stages_differ = _differ(profiles.stage[one], profiles.stage[other])
-    return _differ(side[one], side[other]) | stages_differ | is_bridge | dates_differ
-
-
-def _is_episode(profiles: Profiles) -> Array:
-    return (profiles.brief >= 0.5) | (profiles.mentions.course[profiles.named_by] == Course.EPISODIC)
-
-
-def _differ(one: Any, other: Any) -> Any:
-    """Of two numbers or arrays, in which 0 is unknown."""
-    return (one != 0) & (other != 0) & (one != other)
+    is_bridge = _is_vague(pairs) & differ(listed[one], listed[other])
+    stages_differ = differ(profiles.stage[one], profiles.stage[other])
+    bouts_differ = (
+        profiles.is_acute[one] & profiles.is_acute[other] & (pairs.days_between_bouts > LONGEST_LULL)
+    )
+    return differ(side[one], side[other]) | stages_differ | bouts_differ | is_bridge | dates_differ
 
 
 def _is_vague(pairs: Pairs) -> Array:
@@ -101,29 +94,9 @@ def _cluster(pairs: Pairs, probability: Array, threshold: float) -> Array:
     at = at[run_starts(seeker[at])]
     at = at[np.argsort(-probability[at], kind="stable")]
 
-    began, by = profiles.began[0], profiles.began_by
+    clusters = Clusters(profiles)
     # The scorer has seen the dates of the pair itself, but not those of what either has joined since.
-    must_agree = pairs.start_gap[at] <= 0
-    parent, side, listed = list(range(len(size))), profiles.side.tolist(), profiles.listed_concept.tolist()
-    stage = profiles.stage.tolist()
-    earliest, latest = np.where(_is_episode(profiles), began, -np.inf).tolist(), by.tolist()
-
-    def root(group: int) -> int:
-        while parent[group] != group:
-            parent[group] = parent[parent[group]]
-            group = parent[group]
-        return group
-
-    columns = (seeker[at], target[at], must_agree, _is_vague(pairs)[at])
-    for first, second, is_bound, is_vague in zip(*(column.tolist() for column in columns), strict=True):
-        first, second = root(first), root(second)
-        start = max(earliest[first], earliest[second]), min(latest[first], latest[second])
-        is_bridge = is_vague and _differ(listed[first], listed[second])
-        is_other = _differ(side[first], side[second]) or _differ(stage[first], stage[second])
-        if is_other or is_bridge or (is_bound and start[0] > start[1]):
-            continue
-        parent[first] = second
-        side[second], listed[second] = side[second] or side[first], listed[second] or listed[first]
-        stage[second] = stage[second] or stage[first]
-        earliest[second], latest[second] = start
-    return np.array([root(group) for group in range(len(size))], dtype=np.int64)
+    columns = (seeker[at], target[at], pairs.start_gap[at] <= 0, _is_vague(pairs)[at])
+    for first, second, starts_agree, is_vague in zip(*(column.tolist() for column in columns), strict=True):
+        clusters.join(first, second, starts_agree, is_vague)
+    return clusters.labels()

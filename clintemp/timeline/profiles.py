@@ -9,11 +9,12 @@ import numpy as np
 from clintemp.core.arrays import Array, Days
 from clintemp.core.claims import Bound
 from clintemp.core.hashing import code, join
-from clintemp.core.labels import FactKind, Side
+from clintemp.core.labels import Course, FactKind, Side
 from clintemp.timeline.groups import Groups
 from clintemp.timeline.mentions import Mentions
 
 _LIKELY = 0.5
+_ACUTE = re.compile(r"^acute |(?:^|\|)(?:infection|injury|pregnancy|miscarriage)(?:\||$)")
 _STAGE = re.compile(r"\bstage (\d)|\bend.stage")
 
 
@@ -73,6 +74,17 @@ class Profiles:
     def listed_concept(self) -> Array:
         """0 where no vocabulary names it."""
         return self.concept * self.mentions.is_listed[self.named_by]
+
+    @cached_property
+    def is_episode(self) -> Array:
+        return (self.brief >= 0.5) | (self.mentions.course[self.named_by] == Course.EPISODIC)
+
+    @cached_property
+    def is_acute(self) -> Array:
+        """A problem that runs its course in weeks or months."""
+        is_acute = np.array([bool(_ACUTE.search(chain)) for chain in self.mentions.names.chains], dtype=bool)
+        is_episodic = self.mentions.course[self.named_by] == Course.EPISODIC
+        return is_acute[self.mentions.name[self.named_by]] & is_episodic & (self.fact_kind != FactKind.DRUG)
 
     @cached_property
     def is_death(self) -> Array:
