@@ -12,6 +12,10 @@ from clintemp.core.tables import date_column, interval_of
 _ORDER = ("patient_id", "note_date", "note_id", "start_char")
 
 
+_FEWEST_DIGITS = 2
+"""A shorter value in the same words, such as "ECOG 0" in a form, is as likely to be measured anew."""
+
+
 class _Value(NamedTuple):
     row: int
     note: str
@@ -30,9 +34,9 @@ def mark_copies(values: pa.Table) -> pa.Table:
     fields = (rows[name].to_pylist() for name in ("row", "note_id", "event_id", "context_hash"))
     for key, value in zip(keys, map(_Value, *fields), strict=True):
         alike[key].append(value)
-    for same in alike.values():
+    for (_, _, text), same in alike.items():
         if len(same) > 1:
-            _mark(same, days, is_copy)
+            _mark(same, days, is_copy, may_be_pasted=len(text) >= _FEWEST_DIGITS)
     for name, column in (
         ("earliest", date_column(days[0])),
         ("latest", date_column(days[1])),
@@ -43,18 +47,18 @@ def mark_copies(values: pa.Table) -> pa.Table:
     return values
 
 
-def _mark(same: list[_Value], days: Array, is_copy: Array) -> None:
+def _mark(same: list[_Value], days: Array, is_copy: Array, may_be_pasted: bool) -> None:
     """Of one patient's equal values of one concept, in the order of the notes.
 
-    A value is a copy if it has the day of an earlier one, or an earlier note's words around it and no day of its
-    own before its note's. So is an undated one that may be the last one before it.
+    A value is a copy if it has the day of an earlier one, or an earlier note's words around it.
+    So is an undated one that may be the last one before it.
     """
     by_context: dict[int | None, _Value] = {}
     by_day: dict[float, _Value] = {}
     last = None
     for value in same:
         earliest, latest = days[:, value.row]
-        pasted = by_context.get(value.context) if value.context else None
+        pasted = by_context.get(value.context) if value.context and may_be_pasted else None
         if pasted and pasted.note != value.note:
             original = pasted
         elif earliest == latest:

@@ -50,9 +50,30 @@ def print_note(note: AnnotatedNote) -> None:
         times.add_row(plain(time.text, _TIME_STYLE), time.time_class, time.value, bounds, " ".join(flags))
     console = Console()
     console.print(text, soft_wrap=True)
-    for table in (events, times):
+    for table in (events, times, _values(note), _drugs(note)):
         if table.row_count:
             console.print("", table)
+
+
+def _values(note: AnnotatedNote) -> Table:
+    table = Table("measurement", "value", "unit", "flag", "measured", box=None)
+    for value in note.measurements:
+        written = value.text if value.text[0] in "<>≤≥" else f"{value.comparator or ''}{value.text}"
+        day = describe_bounds(value.earliest, value.latest)
+        table.add_row(plain(value.concept, KIND_STYLES["test"]), plain(written), value.unit, value.flag, day)
+    return table
+
+
+def _drugs(note: AnnotatedNote) -> Table:
+    table = Table("drug", "action", "dose", "route", "frequency", box=None)
+    for event in note.events:
+        action = None if event.action == "none" else event.action
+        if action or event.dose or event.route or event.frequency:
+            dose = plain(f"{event.dose or ''} {event.dose_unit or ''}".strip())
+            table.add_row(
+                plain(event.concept, KIND_STYLES["treatment"]), action, dose, event.route, event.frequency
+            )
+    return table
 
 
 def print_timeline(timeline: Timeline) -> None:

@@ -20,7 +20,7 @@ from clintemp.vocabulary.quantities import Scale, leading_unit, plausible_scales
 _ALSO_WORDS = frozenset({"in", "m", "s", "L", "g", "units", "°F", "°C", "h", "min", "mm", "degrees"})
 """Units whose short spellings are as often a word, a flag or the next name."""
 _TWO_NUMBERS = re.compile("pressure|acuity|gradient|ratio")
-_AROUND_VALUE = 6
+_AROUND_VALUE, _SHORTEST_CONTEXT = 16, 14
 """Tokens."""
 
 
@@ -40,10 +40,6 @@ def measurement_columns(reading: Reading, days: Days) -> dict[str, Any]:
     texts = [batch.tokens.texts[note] for note in batch.tokens.note[values.token].tolist()]
     concepts, codes = described["concept"].to_pylist(), described["loinc"].to_pylist()
     rows = list(map(_row, texts, values.written, concepts, codes, _units_in_row(reading).tolist()))
-    first = np.maximum(
-        np.minimum(values.name, values.token) - _AROUND_VALUE, batch.sentence_first[values.name]
-    )
-    stop = np.minimum(values.token + _AROUND_VALUE, batch.sentence_last[values.token]) + 1
     earliest, latest = map(date_column, days)
     return {
         **{name: [row[name] for row in rows] for name in (rows[0] if rows else ())},
@@ -51,12 +47,17 @@ def measurement_columns(reading: Reading, days: Days) -> dict[str, Any]:
         **dict.fromkeys(("earliest", "stated_earliest"), earliest),
         **dict.fromkeys(("latest", "stated_latest"), latest),
         "is_copy": np.zeros(len(values), dtype=bool),
-        "context_hash": _hashes(hash_spans(batch, first, stop, _AROUND_VALUE + 2)),
+        "context_hash": _context_hashes(reading),
         "confidence": np.round(values.confidence, 3),
     }
 
 
-def _hashes(hashes: Array) -> pa.Array:
+def _context_hashes(reading: Reading) -> pa.Array:
+    """Across lines, since one row of a table can be the same at two visits."""
+    batch, token = reading.batch, reading.values.token
+    opens, stops = (batch.paragraph.searchsorted(batch.paragraph[token], side) for side in ("left", "right"))
+    first, stop = np.maximum(token - _AROUND_VALUE, opens), np.minimum(token + _AROUND_VALUE, stops)
+    hashes = hash_spans(batch, first, stop, _SHORTEST_CONTEXT)
     return pa.array(hashes, pa.int32(), mask=hashes == 0)
 
 

@@ -28,7 +28,9 @@ _SIZE_WORDS = re.compile(
 _TUMORS = frozenset({"cancer", "tumor", "neoplasm", "mass", "nodule", "metastasis"})
 _LENGTHS = ("cm", "mm")
 _SPECIMENS = {Specimen.URINE: "urine", Specimen.SPINAL_FLUID: "CSF", Specimen.BODY_FLUID: "body fluid"}
-_NAMES_SPECIMEN = re.compile(r"urin|csf|cerebrospinal|fluid|pressure|gravity|esterase|nitrite", re.IGNORECASE)
+_NO_ANALYTE = re.compile(r"urin|csf|spinal|fluid|pressure|gravity|esterase|nitrite|output|volume")
+"""Words that name their own specimen, or a quantity that has only one."""
+_OF_SPECIMEN = re.compile(r"(?:urine|CSF|blood|\w+ fluid) (?!urea|pressure)")
 _BLOOD_COUNTS = re.compile(r"H ?(?:[&/]|and) ?H\b", re.IGNORECASE)
 _BY_UNIT = {"pounds": "weight", "lbs": "weight", "lb": "weight", "kg": "weight", "c": "temperature"}
 """For a value that has no name but its unit."""
@@ -82,7 +84,7 @@ def _subjects(
         )
         if name == STAGE or (written.unit in _LENGTHS and _SIZE_WORDS.fullmatch(name)):
             name = _of_disease(name, diseases[at])
-        elif values.specimen[at] in _SPECIMENS and not _NAMES_SPECIMEN.search(name):
+        elif values.specimen[at] in _SPECIMENS and not _NO_ANALYTE.search(" ".join(wording.words)):
             name = _in_specimen(_SPECIMENS[values.specimen[at]], name, word, vocabulary)
         subjects.append(_listed_test(name, vocabulary) or Subject(name))
     return subjects
@@ -113,8 +115,10 @@ def _best_fitting(senses: list[str], written: Written) -> str | None:
 
 
 def _in_specimen(specimen: str, name: str, word: str, vocabulary: Vocabulary) -> str:
+    if name.startswith(specimen):
+        return name
     listed = _listed_test(f"{specimen} {word}", vocabulary)
-    return listed.name if listed else f"{specimen} {name}"
+    return listed.name if listed else f"{specimen} {_OF_SPECIMEN.sub('', name)}"
 
 
 def _of_disease(name: str, disease: _Disease | None) -> str:

@@ -228,8 +228,7 @@ def _specimen(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
             ("specimen+distance", join(said, (name - cue > 3) * is_near, (name - cue > 20) * is_near)),
             ("specimen pair", join(said, form[cue - 1] * is_near)),
             ("specimen+name", join(said, form[name])),
-            ("analyte", form[name]),
-            ("analyte+pattern", join(form[name], batch.of_tokens("pattern")[pairs.item.first])),
+            ("analyte", join(form[name], sentences == 0, is_near)),
         ]
     )
 

@@ -44,7 +44,7 @@ _FLAGS = {
 }
 _ANY_FLAG = "(?:" + "|".join(f"({words})" for words in _FLAGS.values()) + ")"
 _FLAG_AFTER = re.compile(
-    rf"[ \t]*[(\[]?(?:[*!]+(?=[HL]))?{_ANY_FLAG}(?:[*!)\]]|(?= *(?:$|[,.;|(\d\n])|  |\t))"
+    rf"[ \t]*[(\[]?(?:[*!]+(?=[HL]))?{_ANY_FLAG}(?:[*!)\]]|(?<=[*!↑↓])|(?= *(?:$|[,.;|(\d\n])|  |\t))"
 )
 _FLAG_BEFORE = re.compile(rf"(?<![\w/&*!]){_ANY_FLAG}(?:(?<=[a-z]{{3}}) (?:at|to|of)|(?<=[HL])) $")
 _REACH = 30
