@@ -9,6 +9,7 @@ from clintemp.vocabulary.lists import read_terms_file
 
 _LONGEST_UNIT = 32
 """Characters."""
+_UNIT_TEXT = re.compile(r"[ \t\xa0\u2009]*[^\s,;:(][^\n,;:]*")
 _UNIT_END = re.compile(r"(?<=\S)(?![^\W_]|/[^\W_]|\^)|(?<=[%°])")
 
 
@@ -69,6 +70,7 @@ def unit_words() -> str:
     return " ".join({re.split(r"(?<=.)[ /^]", name.lower())[0] for name in names if name})
 
 
+@lru_cache(maxsize=1 << 12)
 def unit_named(text: str) -> str | None:
     """Our spelling of a unit."""
     row = _units().get(_plain(text))
@@ -81,7 +83,8 @@ def ucum_of(unit: str) -> str | None:
 
 def leading_unit(text: str, at: int) -> tuple[str | None, int]:
     """The longest unit that the text has next in its line, and where it ends."""
-    unit, length = _leading_unit(text[at : at + _LONGEST_UNIT].partition("\n")[0])
+    words = _UNIT_TEXT.match(text, at, at + _LONGEST_UNIT)
+    unit, length = _leading_unit(words[0]) if words else (None, 0)
     return unit, at + length
 
 

@@ -16,7 +16,7 @@ from clintemp.core.arrays import Array
 from clintemp.core.labels import Specimen
 from clintemp.models.model import Model
 
-_WORTH_A_LOOK, _NEEDED = 0.01, 0.45
+_WORTH_A_LOOK, _NEEDED = 0.02, 0.45
 _BY_PATTERN = 0.9
 
 

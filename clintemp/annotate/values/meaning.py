@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import cache, partial
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +69,6 @@ def _subjects(
         names.columns["concept"].take(event).to_pylist(),
         _diseases(batch, events, names, values),
     )
-    senses = cache(partial(senses_of, vocabulary=vocabulary))
     wordings, subjects = find_wordings(batch, values, names.phrase.first[event]), []
     # The head of "CA 19-9" is no calcium.
     runs_on = (names.phrase.last > events.last)[event].tolist()
@@ -79,7 +78,7 @@ def _subjects(
         name = (
             values.concept[at]
             or _blood_count(text, int(tokens.start[values.name[at]]), word, written)
-            or _best_fitting(own + senses(wording), written)
+            or _best_fitting(own + senses_of(wording, vocabulary), written)
             or _BY_UNIT.get(word, concepts[at])
         )
         if name == STAGE or (written.unit in _LENGTHS and _SIZE_WORDS.fullmatch(name)):
@@ -90,6 +89,7 @@ def _subjects(
     return subjects
 
 
+@lru_cache(maxsize=1 << 12)
 def _listed_test(name: str, vocabulary: Vocabulary) -> Subject | None:
     number = vocabulary.concept_named(name)
     return Subject(vocabulary.name_of(number), number) if vocabulary.kind[number] == Kind.TEST else None
@@ -111,7 +111,7 @@ def _best_fitting(senses: list[str], written: Written) -> str | None:
         has_unit = any(written.unit and scale.unit == written.unit for scale in scales_of(sense))
         return has_unit, written.number is not None and bool(plausible_scales(sense, written.number))
 
-    return max(senses, key=fit, default=None)
+    return senses[0] if len(set(senses)) == 1 else max(senses, key=fit, default=None)
 
 
 def _in_specimen(specimen: str, name: str, word: str, vocabulary: Vocabulary) -> str:

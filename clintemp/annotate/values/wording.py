@@ -1,7 +1,8 @@
 """The tests that the words around a value's name may stand for."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from clintemp.annotate.batch import Batch
 from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.values.find import Values
-from clintemp.core.arrays import Array, shift
+from clintemp.core.arrays import Array, ranges, shift
 from clintemp.core.labels import Kind
 from clintemp.text.tokens import Gap
 from clintemp.text.words import Shape
@@ -49,16 +50,26 @@ def find_wordings(batch: Batch, values: Values, phrase_first: Array) -> list[Wor
     carries_on = ~lines_of(batch).cell_starts & ~batch.starts
     first, last = name.copy(), name.copy()
     for _ in range(_TOKENS_BEFORE):
-        first -= is_part[first - 1] & carries_on[first] & ~tokens.among(", ( )")[first - 1]
+        first -= (is_word | is_slash)[first - 1] & is_part[first - 1] & carries_on[first]
     for _ in range(_TOKENS_AFTER):
         last += is_part[last + 1] & carries_on[last + 1] & (last < values.token)
-    wordings = []
-    for start, head, end, opening in zip(first, name, last, np.clip(phrase_first, first, name), strict=True):
-        at = np.arange(start, end + 1)
-        at = at[(tokens.shape[at] != Shape.MARK) | (at == head)]
-        words = tuple(word.lower() for word in tokens.text(at, at))
-        wordings.append(Wording(words, int(at.searchsorted(head)), int(at.searchsorted(opening))))
-    return wordings
+    value, token = ranges(first, last + 1)
+    kept = (tokens.shape[token] != Shape.MARK) | (token == name[value])
+    value, token = value[kept], token[kept]
+    words, bounds = (
+        [word.lower() for word in tokens.text(token, token)],
+        value.searchsorted(np.arange(len(name) + 1)),
+    )
+    places = (
+        np.bincount(value[token < at[value]], minlength=len(name))
+        for at in (name, np.minimum(phrase_first, name))
+    )
+    return [
+        Wording(tuple(words[start:stop]), head, opening)
+        for (start, stop), head, opening in zip(
+            pairwise(bounds.tolist()), *(one.tolist() for one in places), strict=True
+        )
+    ]
 
 
 @cache
@@ -66,6 +77,7 @@ def _short_names() -> dict[int, list[str]]:
     return {int(phrase_key(name)[0][0]): concepts for name, concepts in value_names().items()}
 
 
+@lru_cache(maxsize=1 << 12)
 def senses_of(wording: Wording, vocabulary: Vocabulary) -> list[str]:
     """Of the longest run of its words that names a test, the likeliest first. A run with the head comes first."""
     words, head, opening = wording
@@ -102,6 +114,7 @@ def _is_light(word: str) -> bool:
     )
 
 
+@lru_cache(maxsize=1 << 12)
 def _named(words: tuple[str, ...], vocabulary: Vocabulary) -> list[str]:
     phrase = " ".join(words)
     short = _short_names().get(int(phrase_key(phrase)[0][0]), [])

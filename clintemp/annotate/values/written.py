@@ -35,6 +35,18 @@ _COMPARATORS = {
     ">": r"(?<![-=])>|greater than|more than|above|over|in excess of",
 }
 _COMPARATOR = re.compile("(?:" + "|".join(f"({words})" for words in _COMPARATORS.values()) + ") ?$", re.I)
+_COMPARATOR_ENDINGS = (
+    *"<>=≤≥",
+    "most",
+    "least",
+    "than",
+    "equal to",
+    "below",
+    "under",
+    "above",
+    "over",
+    "excess of",
+)
 _AFTER_NUMBER = re.compile(r"\d%?\*? ?$")
 _FLAGS = {
     Flag.HIGH: r"HH?|HI|(?i:high|elevated|raised|increased)|↑",
@@ -47,6 +59,7 @@ _FLAG_AFTER = re.compile(
     rf"[ \t]*[(\[]?(?:[*!]+(?=[HL]))?{_ANY_FLAG}(?:[*!)\]]|(?<=[*!↑↓])|(?= *(?:$|[,.;|(\d\n])|  |\t))"
 )
 _FLAG_BEFORE = re.compile(rf"(?<![\w/&*!]){_ANY_FLAG}(?:(?<=[a-z]{{3}}) (?:at|to|of)|(?<=[HL])) $")
+_FLAG_ENDINGS = ("h", "l", " at", " to", " of")
 _REACH = 30
 """Characters."""
 
@@ -89,7 +102,7 @@ def read_value(text: str, start: int, end: int) -> Written:
     unit, after_unit = leading_unit(text, after)
     if flag is None:
         flag = _flag_after(text, after_unit)[0]
-    before = _FLAG_BEFORE.search(text, max(0, value.start - _REACH), value.start)
+    before = _ending_at(_FLAG_BEFORE, _FLAG_ENDINGS, text, value.start)
     # In "134 L 4.1" the letter is the first value's.
     if before and not _AFTER_NUMBER.search(text, max(0, before.start() - 4), before.start()):
         flag = list(_FLAGS)[(before.lastindex or 1) - 1]
@@ -120,7 +133,7 @@ def _numbers(match: re.Match[str]) -> Written:
 
 
 def _with_comparator(text: str, value: Written) -> Written:
-    found = _COMPARATOR.search(text, max(0, value.start - _REACH), value.start)
+    found = _ending_at(_COMPARATOR, _COMPARATOR_ENDINGS, text, value.start)
     # In "1.0>1.8" it is an arrow.
     if not found or (
         found[0][0] == ">" and _AFTER_NUMBER.search(text, max(0, found.start() - 4), found.start())
@@ -131,6 +144,14 @@ def _with_comparator(text: str, value: Written) -> Written:
         return value
     comparator = list(_COMPARATORS)[(found.lastindex or 1) - 1]
     return value._replace(start=value.start if is_word else found.start(), comparator=comparator)
+
+
+def _ending_at(
+    pattern: re.Pattern[str], endings: tuple[str, ...], text: str, end: int
+) -> re.Match[str] | None:
+    """`endings` are those that a match can have, in lower case. They spare most values the search."""
+    start = max(0, end - _REACH)
+    return pattern.search(text, start, end) if text[start:end].rstrip().lower().endswith(endings) else None
 
 
 def _flag_after(text: str, at: int) -> tuple[Flag | None, int]:
