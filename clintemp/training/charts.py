@@ -16,7 +16,6 @@ from scipy.sparse import csr_array, vstack
 
 from clintemp.annotate.annotator import Annotator, in_batches
 from clintemp.annotate.batch import Batch
-from clintemp.annotate.drugs.dates import DRUG_DATE_FEATURES, shortlist_dates
 from clintemp.annotate.drugs.details import find_drugs, find_problems
 from clintemp.annotate.drugs.features import DRUG_FEATURES
 from clintemp.annotate.drugs.reasons import REASON_FEATURES, pair_with_problems
@@ -24,12 +23,10 @@ from clintemp.annotate.drugs.sig import SIG_FEATURES, pair_with_sigs
 from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
 from clintemp.annotate.facts.anchors import pair_with_anchors
 from clintemp.annotate.facts.claims import (
-    DRUG_ANCHOR_TASKS,
     drugs_among,
     judge_mentions,
     judge_roughly,
     read_claims,
-    score_anchors,
 )
 from clintemp.annotate.facts.features import FACT_FEATURES
 from clintemp.annotate.facts.reading import Reading
@@ -242,14 +239,6 @@ def _of_anchors(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
     return Lesson(Geometry(pairs), labels, _weights(reading.batch, reading.note[pairs.mention]))
 
 
-def _of_drug_dates(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-    geometry, labels, _ = _of_anchors(fold, reading, marked)
-    pairs = shortlist_dates(geometry.pairs, score_anchors(geometry.pairs, fold.model))
-    return Lesson(
-        pairs, {task: one[pairs.at] for task, one in zip(DRUG_ANCHOR_TASKS, labels.values(), strict=True)}
-    )
-
-
 def _of_sigs(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
     pairs = pair_with_sigs(reading, find_drugs(reading, read_claims(reading, fold.model)[0]))
     return Lesson(pairs, {"sig": detail_labels.sig_labels(pairs, marked, fold.truth)})
@@ -276,7 +265,6 @@ MENTION_STAGES: dict[str, tuple[Features[Any], Callable[[Fold, Reading, Marked],
     "actions": (FACT_FEATURES, _of_actions),
     "drugs": (DRUG_FEATURES, _of_drugs),
     "anchors": (ANCHOR_FEATURES, _of_anchors),
-    "drug_dates": (DRUG_DATE_FEATURES, _of_drug_dates),
     "sigs": (SIG_FEATURES, _of_sigs),
     "reasons": (REASON_FEATURES, _of_reasons),
     "value_dates": (DATE_FEATURES, _of_value_dates),

@@ -78,7 +78,6 @@ RECIPES = {
         exact=True,
         smallest=0.02,
     ),
-    "drug_dates": Recipe(("position", "wording", "course"), l2=12.0, exact=True, min_count=3, smallest=0.02),
     "value_dates": Recipe(("position", "wording", "columns", "story"), l2=4.0, min_count=3, smallest=0.02),
     "value_days": Recipe(("setting", "words", "since_last"), l2=6.0, exact=True, min_count=3, smallest=0.02),
     "sigs": Recipe(("position", "wording", "sig"), l2=3.0, min_count=3, smallest=0.02),

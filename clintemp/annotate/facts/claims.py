@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from clintemp.annotate.drugs.dates import DRUG_DATE_FEATURES, shortlist_dates
 from clintemp.annotate.drugs.features import DRUG_FEATURES, DRUG_JUDGEMENTS, Drugs
 from clintemp.annotate.facts.anchor_features import ANCHOR_FEATURES, Geometry
 from clintemp.annotate.facts.anchors import Candidates, pair_with_anchors
@@ -20,7 +19,6 @@ from clintemp.models.model import Model
 MENTION_TASKS = ("minor", "fact", "fact_kind", *JUDGEMENTS)
 DRUG_TASKS = {name: f"drug_{name}" for name in (*DRUG_JUDGEMENTS, *OF_DRUGS, "stops_today")}
 ANCHOR_TASKS = tuple(f"stated_{bound.column}" for bound in Bound)
-DRUG_ANCHOR_TASKS = tuple(f"drug_{bound.column}" for bound in Bound)
 _COUNTED = (DateBasis.RELATIVE_DATE, DateBasis.DURATION)
 _WORTH_DATING = 0.1
 """A mention less likely than this to be a fact is paired with no anchor."""
@@ -112,16 +110,10 @@ def _chances(
     return np.column_stack([scorer.chance(task, scores[task]) for task in tasks])
 
 
-def score_anchors(pairs: Candidates, model: Model) -> Array:
-    """Pairs by bounds: the probability that the anchor gives that bound."""
-    return _chances(ANCHOR_TASKS, ANCHOR_FEATURES, Geometry(pairs), len(pairs), model)
-
-
 def _choose_anchors(pairs: Candidates, model: Model) -> Iterator[tuple[Array, Days, Array]]:
     """For each bound: each event's anchor (-1 with none), its day and its probability."""
-    chances, count = score_anchors(pairs, model), len(pairs.reading.events)
-    of_drugs = shortlist_dates(pairs, chances)
-    chances[of_drugs.at] = _chances(DRUG_ANCHOR_TASKS, DRUG_DATE_FEATURES, of_drugs, len(of_drugs), model)
+    chances = _chances(ANCHOR_TASKS, ANCHOR_FEATURES, Geometry(pairs), len(pairs), model)
+    count = len(pairs.reading.events)
     for bound in Bound:
         day = days_for(bound, pairs)
         probability = chances[:, bound] * ~np.isnan(day)
