@@ -1,11 +1,13 @@
 """How one labelling of some charts scores against another, as if it were a timeline."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from clintemp.evaluation.charts import Share
+from clintemp.evaluation.charts import Share, f1_of
+from clintemp.evaluation.details import marked_details
 from clintemp.labelled.charts import Chart
 from clintemp.labelled.judging import Truth, Verdict, is_tight, judge, mark_events
 
@@ -29,7 +31,13 @@ def chart_agreement(first: Sequence[Chart], second: Sequence[Chart]) -> dict[str
     fact, verdict = judge(truth, marked, np.array(entries), told.known_start, told.known_end)
     is_right = verdict == Verdict.RIGHT
     recalled = is_right & is_tight(told.known_start, truth.at(fact).known_start)
-    return {
+    same_mark = np.where(marked.mark >= 0, marked.mark, -1 - np.arange(len(events)))
+    again_said = Counter((name, same_mark[mark], *said) for name, mark, *said in marked_details(second))
+    details = {name: f1_of(name, Counter(marked_details(first)), again_said) for name in ("doses", "actions")}
+    # Each labelling gives an undated text a date of its own, so values compare without their days.
+    values = (Counter(item[:3] for item in items) for items in (marked_details(first), again_said.elements()))
+    return details | {
+        "values": f1_of("values", *values),
         "precision": Share.true_in(is_right[verdict != Verdict.LEFT_OUT]),
         "recall": Share(int(recalled.sum()), len(truth.names)),
         "key_recall": Share(int((recalled & truth.at(fact).is_key).sum()), int(truth.is_key.sum())),

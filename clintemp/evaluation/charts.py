@@ -126,11 +126,11 @@ def measure(judgement: Judgement, vocabulary: Vocabulary) -> dict[str, Share]:
             np.any([entries[name].is_valid() for name in ("code", *CODE_COLUMNS)], axis=0)[main]
         ),
         "order": _order(found),
-        **{name: _f1(name, *judgement.details) for name in DETAILS},
+        **{name: f1_of(name, *judgement.details) for name in DETAILS},
     }
 
 
-def _f1(name: str, marked: Counter[Item], found: Counter[Item]) -> Share:
+def f1_of(name: str, marked: Counter[Item], found: Counter[Item]) -> Share:
     """Twice what both say, out of all that each says."""
     both, one, other = (
         sum(count for item, count in items.items() if item[0] == name)

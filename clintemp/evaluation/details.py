@@ -28,20 +28,24 @@ def tally_details(
     mention = np.where(marked.mark >= 0, marked.mark, -1 - np.arange(len(events)))
     # Two events under one mark, as in "Furosemide (LASIX)", are one mention.
     found = Counter(set(_of_drugs(events, marked, mention)))
-    return Counter(_of_marks(charts)), found + Counter(_of_values(events, measurements, marked, mention))
+    return Counter(marked_details(charts)), found + Counter(_of_values(events, measurements, marked, mention))
 
 
 def _day(day: float) -> float | None:
     return None if np.isnan(day) else day
 
 
-def _of_marks(charts: Sequence[Chart]) -> Iterator[Item]:
+def marked_details(charts: Sequence[Chart]) -> Iterator[Item]:
     for number, (_, mark) in enumerate(numbered_marks(charts)):
         if mark.standing == Standing.MEASUREMENT:
             yield from (("values", number, value, _day(day)) for value, day in marked_values(mark.details))
             continue
         dose, route, *frequency = sig_of(" ".join(mark.details))
-        said = [("doses", dose), ("routes", route), ("frequencies", " ".join(filter(None, frequency)))]
+        said: list[tuple[str, object]] = [
+            ("doses", dose),
+            ("routes", route),
+            ("frequencies", " ".join(filter(None, frequency))),
+        ]
         said += [("actions", action) for action in ACTIONS if action in mark.details]
         said += [("indications", mark.indication + 1), ("stop_reasons", mark.stop_reason + 1)]
         yield from ((name, number, value) for name, value in said if value)

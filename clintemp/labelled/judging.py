@@ -104,7 +104,8 @@ def numbered_marks(charts: Sequence[Chart]) -> Iterator[tuple[tuple[str, str], C
 
 def mark_events(charts: Sequence[Chart], events: pa.Table) -> Marked:
     """An event has the mark on its head word or, failing that, one in its phrase that no head word has."""
-    marks, numbers = [], defaultdict(list)
+    marks: list[ChartMark] = []
+    numbers = defaultdict(list)
     for key, mark in numbered_marks(charts):
         numbers[key].append(len(marks))
         marks.append(mark)

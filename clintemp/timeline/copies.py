@@ -55,7 +55,8 @@ def _mark(same: list[_Value], days: Array, is_copy: Array, may_be_pasted: bool) 
     """
     by_context: dict[int | None, _Value] = {}
     by_day: dict[float, _Value] = {}
-    last = None
+    last: _Value | None = None
+    original: _Value | None
     for value in same:
         earliest, latest = days[:, value.row]
         pasted = by_context.get(value.context) if value.context and may_be_pasted else None

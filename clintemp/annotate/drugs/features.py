@@ -155,7 +155,9 @@ def _first_pass(drugs: Drugs, window: int) -> Iterator[AnyBlock]:
     # The last stands for no phrase, as a block needs an item.
     meanings = np.array([code(meaning) for meaning in [*sigs.meaning, ""]], dtype=np.uint32)
     stop = np.minimum(batch.sentence_last[head], shift(head, 1, len(batch.tokens)))
-    own = bag(*sigs.first.searchsorted([head, stop]), np.arange(len(meanings)), len(meanings))
+    own = bag(
+        sigs.first.searchsorted(head), sigs.first.searchsorted(stop), np.arange(len(meanings)), len(meanings)
+    )
     yield Block([("sig", meanings)], (own,))
     section, time = batch.section[head], reading.linked_time[0][event]
     yield Block(
