@@ -33,11 +33,9 @@ def chart_agreement(first: Sequence[Chart], second: Sequence[Chart]) -> dict[str
     recalled = is_right & is_tight(told.known_start, truth.at(fact).known_start)
     same_mark = np.where(marked.mark >= 0, marked.mark, -1 - np.arange(len(events)))
     again_said = Counter((name, same_mark[mark], *said) for name, mark, *said in marked_details(second))
-    details = {name: f1_of(name, Counter(marked_details(first)), again_said) for name in ("doses", "actions")}
-    # Each labelling gives an undated text a date of its own, so values compare without their days.
-    values = (Counter(item[:3] for item in items) for items in (marked_details(first), again_said.elements()))
-    return details | {
-        "values": f1_of("values", *values),
+    first_said = Counter(marked_details(first))
+    return {
+        **{name: f1_of(name, first_said, again_said) for name in ("values", "doses", "actions")},
         "precision": Share.true_in(is_right[verdict != Verdict.LEFT_OUT]),
         "recall": Share(int(recalled.sum()), len(truth.names)),
         "key_recall": Share(int((recalled & truth.at(fact).is_key).sum()), int(truth.is_key.sum())),
