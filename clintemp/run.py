@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +36,7 @@ class Run(OpenRun):
 
     def query(
         self,
-        *concepts: str,
+        *concepts: str | Sequence[str],
         vocabulary: str | PathLike[str] | None = None,
         model: str | PathLike[str] | None = None,
         **options: Any,

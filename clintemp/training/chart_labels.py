@@ -152,7 +152,7 @@ def drug_labels(reading: Reading, marked: Marked, facts: Truth) -> dict[str, Arr
         "stops_today": _where(~np.isnan(today), (truth.known_end[0] >= today - 1) & (truth.end[1] == today)),
     }
     is_drug = (marked.fact >= 0) & (truth.kind == FactKind.DRUG)
-    return {task: _where(is_drug, labels[name]) for name, task in DRUG_TASKS.items()}
+    return {task: _where(is_drug | (name == "fact"), labels[name]) for name, task in DRUG_TASKS.items()}
 
 
 def anchor_labels(pairs: Candidates, marked: Marked, facts: Truth) -> dict[str, Array]:

@@ -227,7 +227,7 @@ def _of_actions(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
 
 
 def _of_drugs(fold: Fold, reading: Reading, marked: Marked) -> Lesson:
-    drugs = drugs_among(reading, *judge_roughly(reading, fold.model))
+    drugs = drugs_among(reading, judge_roughly(reading, fold.model)[1])
     labels = chart_labels.drug_labels(reading, marked, fold.truth)
     return Lesson(drugs, {task: answers[drugs.event] for task, answers in labels.items()})
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from clintemp.annotate.context.clauses import clauses_of
 from clintemp.annotate.context.mentions import MENTION_FEATURES, InBatch
 from clintemp.annotate.context.notes import note_type, stay_phase
 from clintemp.annotate.drugs.sig_words import sig_words_of
@@ -24,18 +25,20 @@ from clintemp.models.blocks import (
     Features,
     Group,
     bag,
+    bucket,
     grade,
     log_odds,
 )
 from clintemp.text.words import Shape
 
-DRUG_JUDGEMENTS = ("started", "stopped", "held", "changed", "brief", "new", "current", "ended")
+DRUG_JUDGEMENTS = ("fact", "started", "stopped", "held", "changed", "brief", "new", "current", "ended")
 """The judgements that are made again for drugs, by models of their own."""
 
 _FILLERS = (
     ", / ( ) & + % - and or the a an his her their my your home both also all of mg mcg g gm ml meq unit units iu "
     "m2 kg tab tabs tablet tablets cap caps capsule capsules solution injection ec er xl sr hcl take"
 )
+_ATTRIBUTES = ("polarity", "modality", "experiencer", "doc_time_rel")
 _STEPS = 3
 _LINES_UP = 25
 
@@ -77,7 +80,7 @@ def _frame(drugs: Drugs, window: int) -> Iterator[AnyBlock]:
     kind = np.where(batch.tag >= Tag.GERUND, batch.tag, word)
     kind = np.where(reading.phase > 0, reading.phase, np.where(batch.tag == Tag.NOUN, Tag.NOUN, kind))
     columns: list[Column] = []
-    nearest = []
+    cluster, prefix, nearest = batch.of_tokens("cluster"), batch.of_tokens("prefix"), []
     for side, step, place in (
         ("left", -1, frame.searchsorted(head) - 1),
         ("right", 1, frame.searchsorted(head, "right")),
@@ -92,6 +95,8 @@ def _frame(drugs: Drugs, window: int) -> Iterator[AnyBlock]:
         columns += [
             (f"{side} 1", words[0]),
             (f"{side} 1 past a drug", join(kinds[0], is_past_drug)),
+            (f"{side} 1 cluster", cluster[tokens[0]] * is_inside[0]),
+            (f"{side} 1 prefix", prefix[tokens[0]] * is_inside[0]),
             (f"{side} 2", words[1]),
             (f"{side} 3", words[2]),
             (f"{side} 12", join(*words[:2])),
@@ -101,6 +106,14 @@ def _frame(drugs: Drugs, window: int) -> Iterator[AnyBlock]:
         ]
         nearest.append(kinds)
     left, right = nearest
+    for side, (token, phase) in (("left", reading.phase_before(head)), ("right", reading.phase_after(head))):
+        steps = bucket(np.abs(frame.searchsorted(token) - frame.searchsorted(head))) * (token >= 0)
+        verbs = clauses_of(batch).finite_count
+        columns += [
+            (f"{side} phase+steps", join(phase, steps)),
+            (f"{side} phase+verbs", join(phase, verbs[token] == verbs[head], steps > 4, batch.tag[token])),
+            (f"{side} phase+lead", join(phase, word[token - 1] * (token >= 0), steps > 4)),
+        ]
     yield Block(
         [
             *columns,
@@ -162,6 +175,9 @@ def _first_pass(drugs: Drugs, window: int) -> Iterator[AnyBlock]:
     section, time = batch.section[head], reading.linked_time[0][event]
     yield Block(
         [
+            ("status", join(*(getattr(reading.events, name)[event] for name in _ATTRIBUTES))),
+            ("status+phase", join(reading.events.affirmed[event], reading.governing_phase[event])),
+            ("listed", join(reading.names.is_drug[event], reading.events.affirmed[event])),
             ("concept", reading.concept[event]),
             ("class", reading.broadest[event]),
             ("concept+stay", join(reading.concept[event], stay_phase(batch)[note])),

@@ -12,7 +12,7 @@ from clintemp.annotate.facts.identity import time_hashes
 from clintemp.annotate.facts.reading import Reading
 from clintemp.core.arrays import Array, Days, run_starts, take
 from clintemp.core.claims import ACTIONS, JUDGEMENTS, OF_DRUGS, Bound, Claims
-from clintemp.core.labels import DateBasis, FactKind, Standing
+from clintemp.core.labels import DateBasis, FactKind, Kind, Standing
 from clintemp.models.blocks import Features, Input
 from clintemp.models.model import Model
 
@@ -28,32 +28,39 @@ _NEARLY_AS_LIKELY = 0.8
 
 
 def judge_roughly(reading: Reading, model: Model) -> tuple[Array, dict[str, Array]]:
-    """The probability of each `Standing`; and the `fact_kind`, with the probability of each of `JUDGEMENTS`."""
+    """The probability of each `Standing`, with facts counted under NONE; and what `judge_mentions` judges.
+
+    One model sets findings and measurements aside, and another asks of the rest whether it is a `fact`.
+    """
     scorer = model.scorer(*MENTION_TASKS)
     scores = scorer(FACT_FEATURES, reading, len(reading.events))
-    # One model sets findings and measurements aside, and another asks of the rest whether it is a fact.
-    standing = scorer.probabilities("minor", scores["minor"], len(Standing))
-    standing[:, Standing.FACT] = standing[:, Standing.NONE] * scorer.chance("fact", scores["fact"])
-    standing[:, Standing.NONE] -= standing[:, Standing.FACT]
-    # A site lists a term because it wants it on the timeline.
-    is_sites = (reading.events.confidence >= 1) & reading.events.affirmed
-    standing[is_sites] = np.arange(len(Standing)) == Standing.FACT
-    judged = {name: scorer.chance(name, scores[name]) for name in JUDGEMENTS}
+    judged = {name: scorer.chance(name, scores[name]) for name in ("fact", *JUDGEMENTS)}
     judged["fact_kind"] = scorer.best("fact_kind", scores["fact_kind"])
     for action in ACTIONS:
         judged[action] *= judged["fact_kind"] == FactKind.DRUG
-    return standing, judged
+    return scorer.probabilities("minor", scores["minor"], len(Standing)), judged
 
 
-def drugs_among(reading: Reading, standing: Array, judged: dict[str, Array]) -> Drugs:
-    is_drug = (judged["fact_kind"] == FactKind.DRUG) & (standing[:, Standing.NONE] < 1 - _SLIGHTEST / 2)
+def drugs_among(reading: Reading, judged: dict[str, Array]) -> Drugs:
+    may_be = (judged["fact"] >= _SLIGHTEST / 2) | (reading.events.kind == Kind.TREATMENT)
+    is_drug = may_be & (judged["fact_kind"] == FactKind.DRUG)
     return Drugs(reading, np.flatnonzero(is_drug | reading.names.is_drug), judged)
 
 
 def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Array]]:
-    """As `judge_roughly`, with a second look at drugs."""
+    """The probability of each `Standing`; and the `fact_kind`, with the probability of each of `JUDGEMENTS`."""
     standing, judged = judge_roughly(reading, model)
-    drugs = drugs_among(reading, standing, judged)
+    _look_again(drugs_among(reading, judged), judged, model)
+    standing[:, Standing.FACT] = standing[:, Standing.NONE] * judged.pop("fact")
+    standing[:, Standing.NONE] -= standing[:, Standing.FACT]
+    # A site lists a term because it wants it on the timeline.
+    is_sites = (reading.events.confidence >= 1) & reading.events.affirmed
+    standing[is_sites] = np.arange(len(Standing)) == Standing.FACT
+    return standing, judged
+
+
+def _look_again(drugs: Drugs, judged: dict[str, Array], model: Model) -> None:
+    """Replaces what was judged of each drug, and adds what is asked of drugs alone."""
     is_drug = judged["fact_kind"][drugs.event] == FactKind.DRUG
     chances = _chances(list(DRUG_TASKS.values()), DRUG_FEATURES, drugs, len(drugs), model)[is_drug]
     judged |= {name: np.zeros_like(judged["ended"]) for name in DRUG_TASKS if name not in judged}
@@ -61,7 +68,6 @@ def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Arr
         judged[name][drugs.event[is_drug]] = chance
     stops_today = judged.pop("stops_today")
     judged |= {name: np.maximum(judged[name], stops_today) for name in ("current", "ended")}
-    return standing, judged
 
 
 def read_claims(reading: Reading, model: Model) -> tuple[Claims, Array]:
