@@ -31,6 +31,8 @@ STAGES = {
     "find_links": "Links",
     "place_events": "DocTimeRel, time-bins",
     "name_events": "Concepts",
+    **dict.fromkeys(("pair_values", "find_values", "name_measured", "date_values"), "Values"),
+    **dict.fromkeys(("read_drugs", "with_drugs_of_regimens"), "Doses, reasons, regimens"),
     "read_claims": "What each mention says",
     "to_tables": "Arrow tables",
 }

@@ -11,6 +11,7 @@ from clintemp.annotate.attributes.classify import classify_events
 from clintemp.annotate.batch import Batch
 from clintemp.annotate.concepts.naming import Terms, find_terms, name_events
 from clintemp.annotate.drugs.details import read_drugs
+from clintemp.annotate.drugs.regimens import find_regimens, with_drugs_of_regimens
 from clintemp.annotate.facts.claims import read_claims
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.structure import guess_sections, split_notes, tag_words
@@ -60,7 +61,7 @@ class Annotator:
 
     def _annotate(self, notes: Sequence[Note]) -> Annotations:
         reading = self.read(notes)
-        tables = self.tabulate(reading)
+        tables = with_drugs_of_regimens(self.tabulate(reading), reading, self.vocabulary)
         # What the memo holds points back at the batch, whose arrays would otherwise wait for the collector.
         reading.batch.memo.clear()
         return tables
@@ -74,7 +75,16 @@ class Annotator:
         links = self.relate(batch, events, times)
         names = name_events(batch, events, times, terms, self.vocabulary)
         names, subjects = name_measured(batch, events, names, values, self.vocabulary)
-        return Reading(batch, events, times, links, names, values, subjects)
+        return Reading(
+            batch,
+            events,
+            times,
+            links,
+            names,
+            values,
+            subjects,
+            find_regimens(names.concept, self.vocabulary),
+        )
 
     def tabulate(self, reading: Reading) -> Annotations:
         """What each mention says of its fact, of its drug, and of its values' days."""

@@ -171,6 +171,9 @@ EVENTS = _table(
     _column("dose_unit", _TEXT, "The dose's unit, such as mg or mg/m2."),
     _label("route", labels.Route, "How the drug is given."),
     _column("frequency", _TEXT, "How often it is given, such as twice daily, or every 6 hours as needed."),
+    _column(
+        "regimen", _TEXT, "For a drug that the text names only by its regimen, such as FOLFOX: that regimen."
+    ),
     _column("course_days", _INT, "How long the course is or was to be: 7 for a week."),
     _column("planned_end", _DATE, "A day after the note on which the course is to end."),
     _column("indication_id", _TEXT, "The event_id of the problem that the note says a drug is for."),

@@ -24,7 +24,8 @@ def from_text(annotator: Annotator, notes: Sequence[LabelledNote]) -> list[Label
     found = [_blank(note) for note in notes]
     nodes = {}
     names = {name: labels.names() for name, labels in EVENT_ATTRIBUTES.items()}
-    for row in tables.events.select(["note_id", "event_id", "start_char", "end_char", *names]).to_pylist():
+    written = tables.events.filter(tables.events["regimen"].is_null())
+    for row in written.select(["note_id", "event_id", "start_char", "end_char", *names]).to_pylist():
         events = found[int(row["note_id"])].events
         nodes[row["event_id"]] = len(events)
         attributes = {name: labels.index(row[name]) for name, labels in names.items()}

@@ -147,7 +147,7 @@ class Vocabulary:
     def name_of(self, concept: int) -> str:
         return self._table["concept"][concept].as_py()
 
-    def names_of(self, concepts: Array) -> list[str | None]:
+    def concept_names(self, concepts: Array) -> list[str | None]:
         return self._table["concept"].take(pa.array(concepts, mask=concepts == NO_CONCEPT)).to_pylist()
 
     def _add(self, release: Release) -> None:

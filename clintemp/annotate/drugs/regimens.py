@@ -1,11 +1,15 @@
 """A regimen's name, such as FOLFOX, is a mention of each of its drugs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.annotate.facts.reading import Reading
+from clintemp.core.arrays import Array
 from clintemp.core.labels import Course
+from clintemp.core.tables import Annotations
 from clintemp.vocabulary.index import NO_CONCEPT
 from clintemp.vocabulary.vocabulary import Vocabulary
 
@@ -13,12 +17,19 @@ _OF_THE_WHOLE = ("dose", "dose_unit", "route")
 """Columns that can't be true of each drug."""
 
 
-def with_drugs_of_regimens(events: pa.Table, reading: Reading, vocabulary: Vocabulary) -> pa.Table:
+def find_regimens(concept: Array, vocabulary: Vocabulary) -> Array:
+    """Which of these concepts are regimens."""
+    distinct, which = np.unique(concept, return_inverse=True)
+    return np.array([bool(vocabulary.drugs_of(one)) for one in distinct.tolist()], dtype=bool)[which]
+
+
+def with_drugs_of_regimens(tables: Annotations, reading: Reading, vocabulary: Vocabulary) -> Annotations:
     """A row for each drug that its sentence does not name, after the regimen's own, which then makes no entry."""
     concept, sentence = reading.names.concept, reading.batch.sentence[reading.events.last]
     regimens = np.flatnonzero(reading.is_regimen)
     if not len(regimens):
-        return events
+        return tables
+    events = tables.events
     named = set(zip(sentence.tolist(), concept.tolist(), strict=True))
     found = []
     for row in regimens.tolist():
@@ -51,7 +62,11 @@ def with_drugs_of_regimens(events: pa.Table, reading: Reading, vocabulary: Vocab
         },
     )
     order = np.argsort(np.append(np.arange(len(events)), rows), kind="stable")
-    return pa.concat_tables([events, drugs]).take(order)
+    counts = tables.notes["event_count"].to_numpy() + np.bincount(
+        reading.note[rows], minlength=len(tables.notes)
+    )
+    notes = _with_columns(tables.notes, {"event_count": pa.array(counts, pa.int32())})
+    return replace(tables, notes=notes, events=pa.concat_tables([events, drugs]).take(order))
 
 
 def _with_columns(table: pa.Table, columns: dict[str, pa.Array]) -> pa.Table:

@@ -35,7 +35,9 @@ def judge_roughly(reading: Reading, model: Model) -> tuple[Array, dict[str, Arra
     scorer = model.scorer(*MENTION_TASKS)
     scores = scorer(FACT_FEATURES, reading, len(reading.events))
     judged = {name: scorer.chance(name, scores[name]) for name in ("fact", *JUDGEMENTS)}
-    judged["fact_kind"] = scorer.best("fact_kind", scores["fact_kind"])
+    judged["fact_kind"] = np.where(
+        reading.is_regimen, FactKind.DRUG, scorer.best("fact_kind", scores["fact_kind"])
+    )
     for action in ACTIONS:
         judged[action] *= judged["fact_kind"] == FactKind.DRUG
     return scorer.probabilities("minor", scores["minor"], len(Standing)), judged
@@ -51,6 +53,8 @@ def judge_mentions(reading: Reading, model: Model) -> tuple[Array, dict[str, Arr
     """The probability of each `Standing`; and the `fact_kind`, with the probability of each of `JUDGEMENTS`."""
     standing, judged = judge_roughly(reading, model)
     _look_again(drugs_among(reading, judged), judged, model)
+    # Charts call a regimen's name slight, because the facts are its drugs.
+    standing[reading.is_regimen] = np.arange(len(Standing)) == Standing.NONE
     standing[:, Standing.FACT] = standing[:, Standing.NONE] * judged.pop("fact")
     standing[:, Standing.NONE] -= standing[:, Standing.FACT]
     # A site lists a term because it wants it on the timeline.

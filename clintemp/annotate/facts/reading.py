@@ -46,6 +46,7 @@ class Reading(Placing):
     values: Values
     subjects: dict[str, pa.Array]
     """The vocabulary's columns for what each value is a value of."""
+    is_regimen: Array
 
     @cached_property
     def measured(self) -> Array:

@@ -166,4 +166,10 @@ def _rename(events: Events, names: Names, event: Array, described: dict[str, pa.
     }
     course = np.where(is_measured, Course.EPISODIC, names.course)
     columns = names.columns | renamed | {"course": pa.array(Course.names()).take(course)}
-    return replace(names, course=course, is_drug=names.is_drug & ~is_measured, columns=columns)
+    return replace(
+        names,
+        concept=np.where(is_measured, NO_CONCEPT, names.concept),
+        course=course,
+        is_drug=names.is_drug & ~is_measured,
+        columns=columns,
+    )

@@ -54,7 +54,7 @@ class ValuePairs(Attachments):
     vocabulary: Vocabulary
 
     def concepts(self, at: Array) -> list[str | None]:
-        return self.vocabulary.names_of(self.concept[at])
+        return self.vocabulary.concept_names(self.concept[at])
 
 
 def pair_values(words: Words, vocabulary: Vocabulary, name_probability: Array, times: Times) -> ValuePairs:
@@ -71,7 +71,7 @@ def pair_values(words: Words, vocabulary: Vocabulary, name_probability: Array, t
     concept = vocabulary.index.concept[found.term]
     is_test = vocabulary.kind[concept] == Kind.TEST
     is_quantity = np.array(
-        [bool(name and scales_of(name)) for name in vocabulary.names_of(concept)], dtype=bool
+        [bool(name and scales_of(name)) for name in vocabulary.concept_names(concept)], dtype=bool
     )
     known = [is_quantity & (found.last == names), is_quantity, tokens.among(value_words())[names], is_test]
     listed = np.select(known, list(Listed)[1:], Listed.NOT)
