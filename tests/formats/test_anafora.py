@@ -48,8 +48,8 @@ LABELS = document(*ENTITIES, *LINKS)
 
 def test_reads_spans_attributes_and_links(read, spelled):
     [note] = read({GOLD: LABELS, TEXT_FILE: TEXT})
-    links = {("May", "CONTAINS", "scan"), ("scan", "BEFORE", "colitis")}
-    assert spelled(note) == (["scan", "mass", "colitis"], ["May"], links)
+    links = {("May", "CONTAINS", "scan"), ("scan", "BEFORE", "colitis"), ("03/08/2011", "BEFORE", "scan")}
+    assert spelled(note) == (["scan", "mass", "colitis"], ["May", "03/08/2011"], links)
     assert [event.attributes for event in note.events] == [
         {"doc_time_rel": DocTimeRel.BEFORE_OVERLAP, "polarity": Polarity.POS},
         {"doc_time_rel": DocTimeRel.BEFORE, "polarity": Polarity.NEG},
@@ -58,6 +58,13 @@ def test_reads_spans_attributes_and_links(read, spelled):
     assert note.times[0].time_class == TimeClass.DATE
     assert (note.note.note_date, note.note.patient_id) == (date(2011, 3, 8), "ID7")
     assert note.tasks.isdisjoint({"kind", "time_bin", "experiencer", "direction"})
+
+
+def test_a_section_time_and_a_date_without_zeros_are_read(read):
+    marks = entity("1", span("scan")), entity("2", span("May"), "SECTIONTIME"), link(2, "CONTAINS", 1)
+    text = TEXT.replace('start_date="03/08/2011"', 'start_date="3/8/2011"  ')
+    [note] = read({GOLD: document(*marks), TEXT_FILE: text})
+    assert (note.note.note_date, len(note.links)) == (date(2011, 3, 8), 1)
 
 
 def test_markers_and_sections_without_labels_hold_no_negatives(read):
@@ -84,7 +91,7 @@ def test_takes_the_adjudicated_pass_with_links(read):
         "temporal.schema.xml": "<schema/>",
     }
     [note] = read({GOLD: LABELS, TEXT_FILE: TEXT} | others)
-    assert len(note.links) == 2
+    assert len(note.links) == 3
 
 
 def test_a_note_without_links_teaches_none(read):
@@ -113,5 +120,5 @@ def test_refuses_labels_that_do_not_fit(refusal, files, cause):
 
 def test_the_thyme_demo_note(corpora):
     [note] = read_corpora([corpora / "thyme-demo"])
-    assert (len(note.events), len(note.times)) == (145, 19)
+    assert (len(note.events), len(note.times)) == (145, 20)
     assert any("CURRENT MEDICATIONS" in note.note.text[start:end] for start, end in note.unlabelled)

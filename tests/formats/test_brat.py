@@ -24,6 +24,12 @@ MACCROBAT = (
 )
 
 
+@pytest.mark.parametrize(("text", "start"), [("\ufeffNo fever.", 4), ("\ufeffNo\r\nfever.", 5)])
+def test_offsets_count_a_byte_order_mark(read, spelled, text, start):
+    [note] = read({"a.ann": f"T1\tProblem {start} {start + 5}\tfever\n", "a.txt": text})
+    assert spelled(note)[0] == ["fever"]
+
+
 def test_reads_maccrobats_types(read, spelled):
     [note] = read({"a.ann": MACCROBAT, "a.txt": TEXT, "annotation.conf": "[entities]"})
     assert spelled(note) == (

@@ -19,7 +19,7 @@ _ATTRIBUTES = {
     "modality": "ContextualModality",
 }
 _MARKER = re.compile(r"\[(meta|start section|end section) [^\[\]\n]*\]")
-_DATE = re.compile(r'\[meta [^\[\]\n]*start_date="(\d\d/\d\d/\d{4})"')
+_DATE = re.compile(r'\[meta [^\[\]\n]*start_date="(\d\d?/\d\d?/\d{4})"')
 
 
 def document_name(file: Path) -> str:
@@ -51,6 +51,8 @@ def read_anafora(root: Element, text: str, name: str) -> LabelledNote:
             draft.add_event(key, *_extent(entity), labels)
         elif kind == "TIMEX3":
             draft.add_time(key, *_extent(entity), entity.findtext("properties/Class"))
+        elif kind in ("DOCTIME", "SECTIONTIME"):
+            draft.add_time(key, *_extent(entity), "DATE")
     for link in root.iterfind("annotations/relation[type='TLINK']/properties"):
         draft.add_link(link.findtext("Source", ""), link.findtext("Type"), link.findtext("Target", ""))
     note = Note(text, _note_date(text), note_id=name, patient_id=name.split("_")[0])

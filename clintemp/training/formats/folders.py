@@ -87,7 +87,7 @@ class _Files:
             del self.unread[file]
         return taken
 
-    def text_for(self, labels: Path, name: str) -> str:
+    def text_for(self, labels: Path, name: str, encoding: str = "utf-8-sig") -> str:
         """Beside the labels or, as THYME hands out its texts apart, anywhere under the paths."""
         names = (f"{name}.txt", name)
         beside = [file for file in (labels.parent / name for name in names) if file.is_file()]
@@ -95,7 +95,7 @@ class _Files:
         if len(texts) != 1:
             raise InputError(f"{labels} needs its one text, {names[0]}: put it in the same folder.")
         self.unread.pop(texts[0], None)
-        return _text(texts[0])
+        return _text(texts[0], encoding)
 
 
 def _under(folder: Path) -> Iterator[Path]:
@@ -117,9 +117,9 @@ def _naming(file: Path) -> Iterator[None]:
         raise InputError(f"{file}: {str(error).rstrip('.')}.") from None
 
 
-def _text(file: Path) -> str:
+def _text(file: Path, encoding: str = "utf-8-sig") -> str:
     with _naming(file):
-        return file.read_bytes().decode("utf-8-sig")
+        return file.read_bytes().decode(encoding)
 
 
 def _root(file: Path) -> Element:
@@ -162,7 +162,8 @@ def _xml_notes(files: _Files) -> list[LabelledNote]:
 def _brat_notes(files: _Files) -> list[LabelledNote]:
     notes = []
     for file in files.ending(".ann"):
-        content, text = _text(file), files.text_for(file, file.stem)
+        # brat counts a byte-order mark in its offsets.
+        content, text = _text(file), files.text_for(file, file.stem, "utf-8")
         with _naming(file):
             notes.append(read_brat(content, text, file.stem))
     return without_unused_defaults(_labelled(notes))
