@@ -29,7 +29,7 @@ from clintemp.vocabulary.lists import (
 )
 from clintemp.vocabulary.misspellings import Speller
 from clintemp.vocabulary.releases import Release, find_release
-from clintemp.vocabulary.searching import shorter_names
+from clintemp.vocabulary.searching import shorter_names, without_dose_form
 from clintemp.vocabulary.senses import Senses
 from clintemp.vocabulary.spelling import name_keys, phrase_key, spell, without_marks
 
@@ -204,6 +204,8 @@ class Vocabulary:
         """What a note's phrase of these words is named, if they are all real words."""
         if not all(map(self.speller.knows, spell(re.findall(r"[A-Za-z]+", text))[1])):
             return []
+        if self.is_drug[drug := self.concept_named(without_dose_form(text))]:
+            return self._concepts([drug])
         for shorter in shorter_names(text):
             concept = self.concept_named(shorter.name)
             if concept != NO_CONCEPT and (shorter.may_be_problem or self.kind[concept] != Kind.PROBLEM):

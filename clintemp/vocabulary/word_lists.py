@@ -58,6 +58,7 @@ WORDS = {
         early late good adequate appropriate careful aggressive empiric empirical intravenous iv
         high-dose low-dose nonspecific non-specific unexplained unspecified home increased excellent meticulous
         copious excessive notable visible palpable focal surrounding untoward major high-grade low-grade
+        debilitating recalcitrant concurrent
         grade maximal definitive immediate rapid complete partial overlying scattered isolated discrete
     """,
     Role.SITE: """
@@ -104,6 +105,12 @@ WORDS = {
     """,
     Role.LEVEL: "level concentration trough assay",
 }
+
+FILED_BY_SITE = """
+    fracture dislocation sprain tear laceration contusion hematoma abscess ulcer cyst polyp biopsy ultrasound
+    x-ray radiograph ct mri
+"""
+"""Whatever its sort, each is also that of its site: a "closed fracture of the clavicle" is a clavicle fracture."""
 
 FILLERS = frozenset({"the", "of", "in", "his", "her", "their", "my", "your"})
 """They count for nothing in a term, so that "pain in her chest" is "chest pain"."""
@@ -167,6 +174,18 @@ SAME = SITE_OF_ADJECTIVE | {
     "disk": "disc",
     "tumour": "tumor",
     "faecal": "fecal",
+    "angiogram": "angiography",
+    "arteriogram": "angiography",
+    "arteriography": "angiography",
+    "calculus": "stone",
+    "diskectomy": "discectomy",
+    "lid": "eyelid",
+    "operation": "surgery",
+    "sonogram": "ultrasound",
+    "sonography": "ultrasound",
+    "tomographic": "tomography",
+    "ulceration": "ulcer",
+    "ultrasonography": "ultrasound",
 }
 
 _NOT_PLURAL = """

@@ -101,6 +101,11 @@ def test_slashed_shorthand_is_one_event_a_drug(annotator, shorthand, drugs):
         ("left knee replacement", "knee replacement"),
         ("heparin infusion", "heparin"),
         ("inhaled tobramycin", "tobramycin"),
+        ("fluticasone nasal spray", "fluticasone"),
+        ("hydrocortisone enema", "hydrocortisone"),
+        ("elbow corticosteroid injection", "steroid injection"),
+        ("incision and drainage of abscess", "incision and drainage"),
+        ("carotid arteriogram", "carotid angiography"),
         ("83367", "Lipitor"),
         ("2160-0", "creatinine"),
     ],
@@ -109,9 +114,48 @@ def test_look_up(annotator, text, same_as):
     assert annotator.vocabulary.look_up(same_as)[0] in annotator.vocabulary.look_up(text)
 
 
-@pytest.mark.parametrize("text", ["no fever", "family history of asthma", "xqzzy asthma", "asthma clinic"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no fever",
+        "family history of asthma",
+        "xqzzy asthma",
+        "asthma clinic",
+        "gout and asthma",
+        "asthma spray",
+    ],
+)
 def test_look_up_does_not_drop_what_changes_the_meaning(annotator, text):
     assert annotator.vocabulary.look_up(text) == []
+
+
+@pytest.mark.parametrize(
+    ("marked", "parent"),
+    [
+        ("He has a closed [fracture|p] of the clavicle.", "clavicle fracture"),
+        ("He has a comminuted [fracture|p] of the mandible.", "mandibular fracture"),
+    ],
+)
+def test_a_term_with_a_site_is_a_kind_of_that_sites_term(name, marked, parent):
+    [event] = name(marked)
+    assert parent in [event["concept"], *event["broader"].split("|")]
+
+
+@pytest.mark.parametrize(
+    ("text", "assumed"),
+    [
+        ("tricuspid regurgitation", "I07"),
+        ("renal artery stenosis", "I70"),
+        ("air embolism", "T79"),
+        ("carcinoid tumor", "D3A"),
+        ("severe abdominal pain", "R10.0"),
+        ("persistent vomiting", "R11.15"),
+        ("spontaneous delivery", "O80"),
+    ],
+)
+def test_a_code_assumes_no_cause_or_course(annotator, text, assumed):
+    [found] = annotator.vocabulary.look_up(text)
+    assert not (found.icd10cm or "").startswith(assumed)
 
 
 def test_a_sites_file_gives_standard_codes_and_several_parents(tmp_path):

@@ -45,7 +45,7 @@ def test_phrases(name, marked, phrases):
         ("He had heat [stroke|p].", "heat stroke"),
         ("He uses sun [block|t].", "sunscreen"),
         ("He was [admitted|o] to the ward.", "hospitalization"),
-        ("We gave [potassium|t].", "potassium chloride"),
+        ("We gave [potassium|t].", "potassium supplement"),
         ("His [potassium|x] was 3.1.", "potassium"),
         ("His [digoxin|t] level was 1.1.", "digoxin level"),
         ("His [HIV|x] was negative.", "HIV test"),

@@ -117,7 +117,9 @@ def reach(joined: Array, at: Array, step: int, limit: int) -> Array:
 
 def longest_terms(words: Words, index: TermIndex, at: Array, is_head: Array) -> Found:
     """`is_head` marks the tokens that are events. In slices, since a token in a list has a hundred spans."""
-    parts = [_longest_terms(words, index, part, is_head) for part in np.array_split(at, len(at) // 30_000 + 1)]
+    parts = [
+        _longest_terms(words, index, part, is_head) for part in np.array_split(at, len(at) // 30_000 + 1)
+    ]
     return Found(*map(np.concatenate, zip(*parts, strict=True)))
 
 

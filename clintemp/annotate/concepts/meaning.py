@@ -17,7 +17,7 @@ from clintemp.vocabulary.index import NO_CONCEPT
 from clintemp.vocabulary.modifiers import fullest_terms
 from clintemp.vocabulary.spelling import spell
 from clintemp.vocabulary.vocabulary import NO_KIND, Vocabulary
-from clintemp.vocabulary.word_lists import DRUG_ENDING, DRUG_FORMS, SALTS, Role
+from clintemp.vocabulary.word_lists import DRUG_ENDING, DRUG_FORMS, FILED_BY_SITE, SALTS, Role
 
 _ENDINGS = list(spell(["supplement", "level", "test"])[0]["key"])
 _VACCINE = spell(["vaccine"])[0]["key"]
@@ -224,7 +224,8 @@ class Meanings:
         at = np.flatnonzero((keys != core_keys) & ~self._is_vaccine)
         head, concept, alone = self._head[at], self.concept[at], self._alone[at]
         indexes = (vocabulary.index, vocabulary.built)
-        fullest, its_key = fullest_terms(indexes, core_keys[at], essence.modifiers(words, core)[at])
+        modifiers = essence.modifiers(words, core)[at]
+        fullest, its_key = fullest_terms(indexes, core_keys[at], modifiers)
         loose = alone & words.has(Role.LOOSE, head)
         # Nothing is known of a release's word, and only a drug is sure to be the same whatever modifies it.
         unknown = (concept >= vocabulary.listed_count) & (self._events.kind[at] != Kind.TREATMENT)
@@ -247,6 +248,16 @@ class Meanings:
             [takes_whole, takes_part, general], [covered, fullest, concept], self.parent[at]
         )
         self.concept[at] = np.select([takes_whole, loose | general], [fullest, NO_CONCEPT], concept)
+        unplaced = sited & ~alone & (fullest == NO_CONCEPT)
+        self._file_by_site(at[unplaced], modifiers[unplaced])
+
+    def _file_by_site(self, at: Array, modifiers: Array) -> None:
+        """A "needle biopsy of the omentum" is a kind of omental biopsy."""
+        words, vocabulary, last = self._words, self._vocabulary, self._last[at]
+        by_site, _ = fullest_terms((vocabulary.index, vocabulary.built), words.key[last], modifiers)
+        fits = words.batch.tokens.among(FILED_BY_SITE)[last] & ~self.is_sites[at]
+        fits &= (by_site != NO_CONCEPT) & (vocabulary.kind[by_site] == self.kinds()[at])
+        self.parent[at[fits]] = by_site[fits]
 
     def are_drugs(self) -> Array:
         """A drug that no list holds is known by the ending of its name."""

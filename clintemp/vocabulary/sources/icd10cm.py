@@ -22,8 +22,15 @@ _NEEDS_WORDS = {
     "T8": re.compile(
         r"post|graft|implant|prosthe|device|transplant|catheter|transfusion|stent|surgical|shunt|operati|vaccin"
     ),
+    "I0[5-8]": re.compile(r"rheumatic"),
+    "I70": re.compile(r"athero|scleros|sclerotic|calcif|plaque"),
+    "T79": re.compile(r"trauma"),
+    "D3A": re.compile(r"benign"),
+    "O8[02]": re.compile(r"encounter"),
+    r"R10\.0": re.compile(r"acute abdom"),
+    r"R11\.15": re.compile(r"cyclic"),
 }
-"""The index assumes a mother, a newborn or an operation in places where a note's phrase doesn't say so."""
+"""The index assumes a mother, a newborn, an operation or a cause where a note's phrase doesn't say so."""
 _VAGUE_HEAD = re.compile(r"absence|deformity|malformation|anomaly|displacement|distortion|malposition|fusion")
 _UNSPECIFIED = re.compile(r",? (?:of )?unspecified(?: (?:site|organism|type|side))?$|^Unspecified |,? NOS$")
 _BRACKETS = re.compile(r" ?\([^)]*\)| ?\[[^\]]*\]")
@@ -57,9 +64,7 @@ class Icd10cm:
         names = [self._corpus.in_running_text(name) for name in names if is_phrase(name)]
         if not names or not code or _NO_PROBLEM.match(code):
             return
-        if any(
-            code.startswith(start) and not words.search(names[0]) for start, words in _NEEDS_WORDS.items()
-        ):
+        if any(re.match(start, code) and not words.search(names[0]) for start, words in _NEEDS_WORDS.items()):
             return
         if code[0] == "Q" and "congenital" not in names[0] and _says_little(names[0]):
             return
