@@ -1,6 +1,8 @@
 """Reads an archive's files into spills."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from itertools import chain
@@ -11,6 +13,7 @@ import pyarrow as pa
 
 from clintemp import InputError
 from clintemp.reading import (
+    Containers,
     ReadOptions,
     References,
     Role,
@@ -19,8 +22,9 @@ from clintemp.reading import (
     find_inputs,
     read_encounters,
     read_records,
-    text_files,
 )
+from clintemp.reading.containers import stored_path
+from clintemp.reading.document_files import SUFFIX
 from clintemp.store.manifest import digest
 from transforms import storage
 from transforms.destination import is_ours
@@ -60,38 +64,32 @@ class Archive:
         ignore: Sequence[str] = (),
     ) -> Self:
         """Each of `inputs` and `encounters` is a file, a folder or a glob. `ignore` matches paths' ends."""
-        try:
-            named, folders = _expand(inputs, output)
-            left_out = {
-                path
-                for path in chain(named, *folders.values())
-                if any(fnmatch(path, pattern) or fnmatch(path, f"*/{pattern}") for pattern in ignore)
-            }
+
+        def is_ignored(path: str) -> bool:
+            return any(fnmatch(path, pattern) or fnmatch(path, f"*/{pattern}") for pattern in ignore)
+
+        with _explained(), Containers(_open) as containers:
+            named, folders = containers.unpack(*_expand(inputs, output), is_ignored)
+            left_out = set(filter(is_ignored, chain(named, *folders.values())))
             named = [path for path in named if path not in left_out]
             folders = {
                 name: [path for path in paths if path not in left_out] for name, paths in folders.items()
             }
-            given = _find_encounters(encounters, options, output)
+            given = _find_encounters(*containers.unpack(*_expand(encounters, output)), containers, options)
             # A file of notes may hold stays too, and naming it for those must not cost it its notes.
             twice = given.intersection(chain(named, *folders.values()))
-            both = {path for path in twice if Role.NOTES in _role(path, options)}
-            found = find_inputs(named, folders, _open, options, sorted(given - both))
+            both = {path for path in twice if Role.NOTES in _role(path, containers, options)}
+            found = find_inputs(named, folders, containers.open, options, sorted(given - both))
             stays = {*found.encounters, *both}
             listed = [(path, NOTES, fields) for path, fields in found.notes.items()]
             listed += [(path, STAYS, None) for path in sorted(stays)]
-            described = storage.describe((path for path, *_ in listed), [*inputs, *encounters])
+            described = storage.describe((stored_path(path) for path, *_ in listed), [*inputs, *encounters])
             files = [File(*file, *description) for file, description in zip(listed, described, strict=True)]
-        except OSError as error:
-            raise InputError(
-                f"Can't list the input ({error.strerror}): check its paths and permissions."
-            ) from None
-        except Exception as error:
-            raise InputError(str(error) if isinstance(error, InputError) else report_request(error)) from None
         return cls(files, options, len(found.ignored) + len(left_out), found.references)
 
     def describe(self) -> dict[str, Any]:
         """For `run.json`. No names, since a file's may be a patient's id."""
-        sizes = {file.path: file.size for file in self.files}
+        sizes = {stored_path(file.path): file.size for file in self.files}
         return {
             "files": len(sizes),
             "bytes": sum(sizes.values()),
@@ -103,14 +101,27 @@ class Archive:
         """Small files are read together, so that they don't each make a spill."""
         task: list[File] = []
         size = 0
+        sharing = Counter(stored_path(file.path) for file in self.files)
         for file in self.files:
             task.append(file)
-            size += file.size
+            size += file.size // sharing[stored_path(file.path)]
             if size >= _TASK_BYTES or len(task) == _TASK_FILES:
                 yield task
                 task, size = [], 0
         if task:
             yield task
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Can't list the input ({error.strerror}): check its paths and permissions."
+        ) from None
+    except Exception as error:
+        raise InputError(str(error) if isinstance(error, InputError) else report_request(error)) from None
 
 
 def _expand(patterns: Sequence[str], output: str) -> tuple[list[str], dict[str, list[str]]]:
@@ -129,19 +140,22 @@ def _expand(patterns: Sequence[str], output: str) -> tuple[list[str], dict[str, 
     return files, folders
 
 
-def _find_encounters(patterns: Sequence[str], options: ReadOptions, output: str) -> set[str]:
-    files, folders = _expand(patterns, output)
+def _find_encounters(
+    files: list[str], folders: dict[str, list[str]], containers: Containers, options: ReadOptions
+) -> set[str]:
     for folder, paths in folders.items():
         visible = [path for path in paths if not path.rpartition("/")[2].startswith((".", "_"))]
-        stays = [path for path in visible if Role.ENCOUNTERS in _role(path, options)]
+        # The only file of a zip, or the only sheet, was as good as named.
+        is_named = len(visible) == 1 and stored_path(visible[0]) != visible[0]
+        stays = [path for path in visible if is_named or Role.ENCOUNTERS in _role(path, containers, options)]
         if not stays:
             raise InputError(f"{folder} holds no table of stays: give --encounters the file that does.")
         files += stays
     return set(files)
 
 
-def _role(path: str, options: ReadOptions) -> Role:
-    with _open(path) as file:
+def _role(path: str, containers: Containers, options: ReadOptions) -> Role:
+    with containers.open(path) as file:
         try:
             return classify(file, path, options)
         except UnknownTableError:
@@ -153,7 +167,7 @@ def _open(path: str) -> BinaryIO:
         return storage.open_file(path)
     except OSError as error:
         # A text file's path is its patient's id.
-        name = "one of the .txt files" if text_files.SUFFIX.search(path) else path
+        name = f"one of the {suffix[1]} files" if (suffix := SUFFIX.search(path)) else path
         raise InputError(
             f"Can't read {name} ({error.strerror}): check the path and its permissions."
         ) from None
@@ -186,7 +200,7 @@ def _read_task(keyed: tuple[int, Any], staging: Staging, options: ReadOptions) -
     def read() -> list[Spill]:
         spiller, references = Spiller(staging), References(**staging.recall("references"))
         for path, kind, given, *_ in staging.recall(f"files/{task}"):
-            with _open(path) as file:
+            with containers.open(path) as file:
                 is_notes = kind == NOTES
                 batches = (
                     read_records(file, path, options, given, references)
@@ -198,7 +212,7 @@ def _read_task(keyed: tuple[int, Any], staging: Staging, options: ReadOptions) -
                     report(records_read=len(batch) * is_notes)
         return spiller.close()
 
-    with without_patient_data():
+    with without_patient_data(), Containers(_open) as containers:
         if not staging.is_active():
             return []
         if spills := staging.recall(f"read/{task}"):

@@ -9,8 +9,10 @@ from itertools import chain, islice
 from clintemp.core.errors import InputError
 from clintemp.core.streams import MAX_RECORD_CHARACTERS
 
+TITLE_LINES = 30
+NULLS = ("NULL", "\\N")
+
 _DELIMITERS = ",\t;|"
-_TITLE_LINES = 30
 _LONGEST_HEADER = 20_000
 _ROW_COUNT = re.compile(r"\(\d+ rows?(?:\(s\))?(?: affected)?\)|\d+ rows? selected\.|--+(?:[,\t;|+ ]+-+)+")
 """The lines that psql, sqlcmd or SQL*Plus prints under a header and under a table."""
@@ -32,7 +34,7 @@ class Delimited:
     def __init__(self, lines: Iterator[str], source: str, known: Collection[str]) -> None:
         self._source = source
         top: list[str] = []
-        for line in islice(lines, _TITLE_LINES):
+        for line in islice(lines, TITLE_LINES):
             top.append(line)
             if len(line) > _LONGEST_HEADER:
                 break

@@ -1,14 +1,26 @@
 """From a stored file to its bytes and lines, within the limits on size."""
 
+import bz2
 import codecs
 import gzip
 import io
+import lzma
+import re
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from typing import Any, BinaryIO
 
 from clintemp.core.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+COMPRESSED_SUFFIX = r"(?:\.(?:gz|bz2|xz|zstd?))"
 
 MAX_RECORD_CHARACTERS = 32 * 1024 * 1024
 """Far above the longest note, so that a long note is rejected alone and only a broken file is refused."""
@@ -18,13 +30,18 @@ MAX_INFLATION = 500
 
 _FREE_INFLATION_BYTES = 2 * MAX_RECORD_CHARACTERS
 _BLOCK_BYTES = 256 * 1024
-_GZIP = b"\x1f\x8b"
+_COMPRESSIONS: dict[str, tuple[bytes, Callable[[BinaryIO], Any]]] = {
+    "gzip": (rb"\x1f\x8b", gzip.open),
+    "bzip2": (rb"BZh[1-9](?:1AY|\x17rE)", bz2.open),
+    "xz": (rb"\xfd7zXZ", lzma.open),
+    # Parallel zstd starts with a frame that is to be skipped.
+    "zstd": (rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open),
+}
+"""Each one's first bytes, and its reader."""
 _OTHER_FORMS = {
     b"PK\x03\x04": "a zip or Excel file: unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel or Word file: save it as CSV or as text",
-    b"BZh91AY": "compressed with bzip2: unpack it, or compress it with gzip",
-    b"\xfd7zXZ": "compressed with xz: unpack it, or compress it with gzip",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd: unpack it, or compress it with gzip",
+    b"PAR1": "a Parquet file, where text is expected: unpack it if it is compressed, or save it as CSV",
     b"%PDF-": "a PDF file: extract its text first",
 }
 
@@ -34,7 +51,8 @@ class _Content(io.RawIOBase):
 
     def __init__(self, file: BinaryIO, source: str) -> None:
         self._file, self._source, self._size = file, source, 0
-        self._stream = gzip.GzipFile(fileobj=file, mode="rb") if first_bytes(file).startswith(_GZIP) else file
+        self._compression = _compression(file)
+        self._stream = _COMPRESSIONS[self._compression][1](file) if self._compression else file
 
     def readable(self) -> bool:
         return True
@@ -42,8 +60,13 @@ class _Content(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             block = self._stream.read(len(buffer))
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise InputError(f"{self._source} is a truncated or damaged gzip file: copy it again.") from None
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+            # Damage is an OSError with no number. The storage's own errors may pass.
+            if getattr(error, "errno", None) or not self._compression:
+                raise
+            raise InputError(
+                f"{self._source} is a truncated or damaged {self._compression} file: copy it again."
+            ) from None
         self._size += len(block)
         refuse_bomb(self._source, self._file.tell(), self._size)
         buffer[: len(block)] = block
@@ -65,14 +88,24 @@ def first_bytes(file: BinaryIO) -> bytes:
     return start
 
 
-def open_text(file: BinaryIO, source: str, encoding: str, errors: str = "strict") -> io.TextIOWrapper:
-    """Line ends stay as they are, since offsets count them."""
-    if first_bytes(file).startswith(_GZIP):
+def _compression(file: BinaryIO) -> str | None:
+    start = first_bytes(file)
+    return next((name for name, (mark, _) in _COMPRESSIONS.items() if re.match(mark, start)), None)
+
+
+def open_content(file: BinaryIO, source: str) -> io.BufferedReader:
+    """The file's bytes, inflated if it is compressed."""
+    if _compression(file):
         # Inflating is far quicker than parsing, so a bomb of short lines is found before any is parsed.
         ahead = _Content(file, source)
         while file.tell() * MAX_INFLATION < 2 * _FREE_INFLATION_BYTES and ahead.read(_BLOCK_BYTES):
             pass
-    content = io.BufferedReader(_Content(file, source), _BLOCK_BYTES)
+    return io.BufferedReader(_Content(file, source), _BLOCK_BYTES)
+
+
+def open_text(file: BinaryIO, source: str, encoding: str, errors: str = "strict") -> io.TextIOWrapper:
+    """Line ends stay as they are, since offsets count them."""
+    content = open_content(file, source)
     start = content.peek(8)
     for mark, advice in _OTHER_FORMS.items():
         if start.startswith(mark):
@@ -100,18 +133,30 @@ def read_lines(
     return chain.from_iterable(_blocks_of_lines(text, source, encoding, mend))
 
 
+def read_blocks(file: BinaryIO, source: str, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """The text in pieces, for a form whose lines may be of any length."""
+    with _decoding(source, encoding, ""):
+        yield from _blocks(open_text(file, source, encoding, errors), source, encoding)
+
+
+def _blocks(text: io.TextIOWrapper, source: str, encoding: str) -> Iterator[str]:
+    block = text.read(_BLOCK_BYTES).removeprefix("\ufeff")
+    # UTF-16 with no mark decodes as UTF-8, with a NUL beside every letter.
+    if "\0" in block[:4]:
+        raise UnicodeError
+    while block:
+        if is_misread(block, text.encoding):
+            raise InputError(
+                f"{source} is UTF-8, not {encoding.upper()}: leave out --encoding, and save any other "
+                "file as UTF-8."
+            )
+        yield block
+        block = text.read(_BLOCK_BYTES)
+
+
 def _blocks_of_lines(text: io.TextIOWrapper, source: str, encoding: str, mend: str) -> Iterator[list[str]]:
-    try:
-        block = text.read(_BLOCK_BYTES).removeprefix("\ufeff")
-        # UTF-16 with no mark decodes as UTF-8, with a NUL beside every letter.
-        if "\0" in block[:4]:
-            raise UnicodeError
-        while block:
-            if is_misread(block, text.encoding):
-                raise InputError(
-                    f"{source} is UTF-8, not {encoding.upper()}: leave out --encoding, and save any other "
-                    "file as UTF-8."
-                )
+    with _decoding(source, encoding, mend):
+        for block in _blocks(text, source, encoding):
             lines = io.StringIO(block, newline="").readlines()
             if not block.endswith("\n"):
                 rest = text.readline(MAX_RECORD_CHARACTERS)
@@ -125,7 +170,12 @@ def _blocks_of_lines(text: io.TextIOWrapper, source: str, encoding: str, mend: s
                     [lines[-1], rest] if block[-1] == "\r" and rest.strip("\n") else [lines[-1] + rest]
                 )
             yield lines
-            block = text.read(_BLOCK_BYTES)
+
+
+@contextmanager
+def _decoding(source: str, encoding: str, mend: str) -> Iterator[None]:
+    try:
+        yield
     except UnicodeError:
         mend = mend or "name its encoding with --encoding, such as cp1252 or utf-16"
         raise InputError(f"{source} is not {encoding.upper()} text: {mend}.") from None

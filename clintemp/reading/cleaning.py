@@ -10,7 +10,7 @@ from clintemp.reading.reasons import Reason, Status
 
 MAX_ID_CHARACTERS = 1000
 
-_LABELS = ("note_id", "patient_id", "encounter_id", "note_type", "version", "resource")
+_LABELS = ("note_id", "patient_id", "patient_id_issuer", "encounter_id", "note_type", "version", "resource")
 _TRUE = {"1", "1.0", "-1", "true", "t", "yes", "y"}
 _DELETED = {"4", "4.0", "deleted"}
 """Epic's NOTE_STATUS_C."""

@@ -13,6 +13,7 @@ Row = dict[str, Any]
 USUAL_NAMES = {
     "note_id": "note_id document_id doc_id report_id row_id id",
     "patient_id": "patient_id subject_id person_id pat_id pat_mrn_id mrn patient",
+    "patient_id_issuer": "patient_id_issuer",
     "text": "text note_text report_text document_text",
     "note_date": "note_date chartdate charttime note_datetime contact_date service_date date_of_service date",
     "encounter_id": "encounter_id hadm_id visit_occurrence_id pat_enc_csn_id visit_id",

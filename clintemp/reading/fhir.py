@@ -64,10 +64,7 @@ class References:
         for each in _all(resource, path):
             url = "" if _at(each, "data") else str(_at(each, "url"))
             binary = contained.get(url) or self.binaries.get(_id({"reference": url}, "Binary") or "")
-            attachment = each | binary if isinstance(binary, dict) else each
-            if _at(attachment, "contentType") == "application/xhtml":
-                attachment = attachment | {"contentType": "application/xhtml+xml"}
-            attachments.append(attachment)
+            attachments.append(each | binary if isinstance(binary, dict) else each)
         return read_attachments(attachments)
 
 

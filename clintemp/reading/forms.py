@@ -6,19 +6,21 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-from clintemp.core.delimited import Delimited, plain
+from clintemp.core.delimited import NULLS, Delimited, plain
 from clintemp.core.errors import InputError
-from clintemp.core.streams import first_bytes, read_lines
-from clintemp.reading import parquet
+from clintemp.core.streams import first_bytes, open_text, read_blocks, read_lines
+from clintemp.reading import json_arrays, parquet
 from clintemp.reading.columns import Columns, Row, pick
+from clintemp.reading.containers import SHEET
 from clintemp.reading.json_lines import read_objects
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
+from clintemp.reading.workbooks import Sheet
 
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 1 << 20
 _KEYS = ("note_id", "patient_id", "line", "version")
-_NULLS = ("NULL", "\\N")
+_PEEK_CHARACTERS = 4096
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,11 +29,13 @@ class Table:
     rows: Iterator[Row]
     is_regular: bool = True
     """False where only a line of some other text may look like a header."""
+    is_blank: bool = False
+    """A sheet or an array with nothing in it."""
 
 
 @dataclass(frozen=True, repr=False)
 class Resources:
-    """FHIR's NDJSON."""
+    """FHIR, as JSON."""
 
     types: set[str]
     """Those of its first lines."""
@@ -41,31 +45,49 @@ class Resources:
 def open_form(file: BinaryIO, source: str, options: ReadOptions, errors: str = "strict") -> Table | Resources:
     """The one place that chooses a reader."""
     columns = Columns(options.columns)
+    if SHEET.fullmatch(source):
+        sheet = Sheet(file, source, columns.known)
+        return Table(sheet.header, sheet.rows(columns.locate(sheet.header)), is_blank=not sheet.header)
     if first_bytes(file).startswith(parquet.MARK):
         stored = parquet.Parquet(file, source)
         return Table(stored.header, stored.rows(columns.locate(stored.header)))
+    if json_arrays.START.match(_peek(file, source, options.encoding)):
+        values = json_arrays.read_array(read_blocks(file, source, options.encoding, errors), source)
+        first = list(_sample(values))
+        return _json_form(list(filter(None, first)), chain(first, values), columns)
     lines = read_lines(file, source, options.encoding, errors=errors)
     top = list(_sample(lines))
     objects = [found for found in read_objects(top) if found is not None]
     start = next((line.lstrip() for line in top if not line.isspace()), "")
-    if start.rstrip() in ("[", "{") or start.startswith("[{"):
-        raise InputError(f"{source} is one JSON document: write it as JSON Lines, with one record a line.")
     if objects and (start.startswith("{") or 2 * len(objects) >= len(top)):
-        everything = read_objects(chain(top, lines))
-        if types := {str(found["resourceType"]) for found in objects if "resourceType" in found}:
-            return Resources(types, everything)
-        header = list({plain(key): key for found in objects for key in found}.values())
-        return Table(header, _object_rows(everything, columns.locate))
+        return _json_form(objects, read_objects(chain(top, lines)), columns)
     delimited = Delimited(chain(top, lines), source, columns.known)
     rows = _delimited_rows(delimited, columns.locate(delimited.header), source)
     return Table(delimited.header, rows, delimited.is_regular)
 
 
-def _sample(lines: Iterator[str]) -> Iterator[str]:
+def _peek(file: BinaryIO, source: str, encoding: str) -> str:
+    """A wrong encoding is left for the reader to report."""
+    try:
+        return open_text(file, source, encoding, "replace").read(_PEEK_CHARACTERS).removeprefix("\ufeff")
+    except UnicodeError:
+        return ""
+
+
+def _json_form(
+    first: Sequence[dict[str, Any]], everything: Iterator[dict[str, Any] | None], columns: Columns
+) -> Table | Resources:
+    if types := {str(found["resourceType"]) for found in first if "resourceType" in found}:
+        return Resources(types, everything)
+    header = list({plain(key): key for found in first for key in found}.values())
+    return Table(header, _object_rows(everything, columns.locate), is_blank=not first)
+
+
+def _sample(records: Iterator[Any]) -> Iterator[Any]:
     size = 0
-    for line in islice(lines, _SAMPLE_LINES):
-        yield line
-        size += len(line)
+    for record in islice(records, _SAMPLE_LINES):
+        yield record
+        size += len(str(record))
         if size > _SAMPLE_CHARACTERS:
             return
 
@@ -90,7 +112,7 @@ def _delimited_rows(table: Delimited, located: Sequence[tuple[str, int]], source
     was_sound = True
     for cells, sound in table.records(ids, text):
         row = pick(located if sound else keys, cells) if cells else {}
-        row = {field: value for field, value in row.items() if value not in _NULLS}
+        row = {field: value for field, value in row.items() if value not in NULLS}
         if is_cut and not sound and (cells or was_sound) and not all(row.get(field) for field, _ in keys):
             raise InputError(
                 f"{source}, near line {table.line_number}: a broken row hides which note it is part of. "

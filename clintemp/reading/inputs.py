@@ -2,8 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from pathlib import Path
@@ -13,11 +12,12 @@ from clintemp.core.delimited import plain
 from clintemp.core.errors import InputError
 from clintemp.reading import fhir, text_files
 from clintemp.reading.columns import Columns, Row, lists_births
+from clintemp.reading.containers import Opener
+from clintemp.reading.document_files import NAME_THEIR_PATIENTS, SUFFIX, format_of_file, read_document_file
+from clintemp.reading.documents import Format
 from clintemp.reading.forms import Resources, Table, open_form
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.records import read_encounters, read_records
-
-Opener = Callable[[str], AbstractContextManager[BinaryIO]]
 
 _NOT_DATA = re.compile(
     r"(?:^|/)(?:\.[^/]|~\$|__MACOSX/|_temporary/|_SUCCESS|_committed_|_started_|_(?:common_)?metadata$)"
@@ -51,7 +51,7 @@ class Inputs:
     """Each sorted by source, with no file twice."""
 
     notes: dict[str, Row | None]
-    """With the fields of each file that is one note, which are patient data."""
+    """With the fields of each text file and document, which are patient data."""
     encounters: list[str]
     ignored: list[str]
     """Tell the user how many there are."""
@@ -73,7 +73,7 @@ def find_inputs(
     named = set(files) - set(encounters)
     listed = {path for folder, paths in folders.items() for path in _data_files(folder, paths)}
     sources = sorted(named | listed - set(encounters))
-    roles = dict.fromkeys(filter(text_files.SUFFIX.search, sources), Role.ONE_NOTE)
+    roles = dict.fromkeys(filter(SUFFIX.search, sources), Role.ONE_NOTE)
 
     def look_at(paths: Iterable[str]) -> None:
         for path in paths:
@@ -84,16 +84,16 @@ def find_inputs(
         return [source for source in sources if role in roles[source]]
 
     # Opening each of a million notes would hold up the launch, and tables are not filed among so many.
-    texts = list(roles)
+    texts = [source for source in roles if format_of_file(source) is Format.TEXT]
     sample = texts[:: len(texts) // _TEXTS_TO_OPEN + 1]
-    look_at({*sample, *filter(text_files.NAMED_LIKE_A_TABLE.search, texts), *(set(sources) - set(texts))})
+    look_at({*sample, *filter(text_files.NAMED_LIKE_A_TABLE.search, texts), *(set(sources) - set(roles))})
     if len(sample) < len(texts) and any(Role.NOTES in roles[source] for source in sample):
         look_at(texts)
     texts, tables = having(Role.ONE_NOTE), having(Role.NOTES)
     stays = sorted({*having(Role.ENCOUNTERS), *encounters})
     manifests = having(Role.MANIFEST)
     if not tables and not texts:
-        raise InputError("The input holds no notes: give CSV, JSON Lines, Parquet, FHIR or .txt files.")
+        raise InputError("The input holds no notes: give tables, FHIR, documents or .txt files.")
     references, headers = fhir.References(), {}
     for source in dict.fromkeys(tables + manifests + stays):
         with open_file(source) as file:
@@ -115,7 +115,15 @@ def find_inputs(
     for source in manifests:
         with open_file(source) as file:
             listing |= text_files.read_manifest(file, source, options, texts)
-    given = text_files.fields_from_paths(texts, _root(set(texts), named, folders), options.layout, listing)
+    root = _root(set(texts), named, folders)
+    given = text_files.fields_from_paths(texts, root, options.layout, listing)
+    if tables and not options.layout:
+        _refuse_stray_documents(set(texts) - named - set(listing), root)
+    # One document of each format shows at once whether its library is installed.
+    for kind, source in {format_of_file(source): source for source in texts}.items():
+        if kind is not Format.TEXT:
+            with open_file(source) as file:
+                read_document_file(file, source, options, given[source])
     ignored = sorted(named.union(*folders.values()).difference(tables, texts, stays, manifests))
     return Inputs(
         {source: given.get(source) for source in sorted(tables + texts)}, stays, ignored, references
@@ -125,7 +133,9 @@ def find_inputs(
 def classify(file: BinaryIO, source: str, options: ReadOptions, *, named: bool = False) -> Role:
     """What a file holds. It is taken for notes unless it is plainly not, so that none is passed over."""
     is_other = not named and plain(posixpath.basename(source).partition(".")[0]) in _OTHER_TABLES
-    is_text = text_files.SUFFIX.search(source)
+    is_text = format_of_file(source) is Format.TEXT
+    if SUFFIX.search(source) and not is_text:
+        return Role.ONE_NOTE
     try:
         form = (text_files.as_table if is_text else open_form)(file, source, options)
     except InputError as error:
@@ -155,7 +165,7 @@ def classify(file: BinaryIO, source: str, options: ReadOptions, *, named: bool =
         and (is_other or not any(map(_NAMED_LIKE_A_TEXT.search, form.header)))
     ):
         return Role.ENCOUNTERS
-    if is_other or not file.seek(0, 2):
+    if is_other or form.is_blank or not file.seek(0, 2):
         return Role.IGNORED
     raise UnknownTableError(f"{columns.missing(form.header, 'text', source)}{'' if named else _IGNORE_IT}")
 
@@ -174,7 +184,16 @@ def _data_files(folder: str, paths: Sequence[str]) -> list[str]:
     runs = tuple(
         path.removesuffix("run.json") for path in paths if path[len(folder) + 1 :].endswith("/run.json")
     )
-    return [path for path in paths if not (_NOT_DATA.search(path[len(folder) :]) or path.startswith(runs))]
+    # What macOS adds to a zip lies beside the folder that was zipped.
+    inside = [path for path in paths if path.startswith(folder) and not path.startswith(runs)]
+    return [path for path in inside if not _NOT_DATA.search(path[len(folder) :])]
+
+
+def _refuse_stray_documents(paths: set[str], root: str) -> None:
+    """Beside tables of notes, a document that is in no patient's folder is more likely their manual."""
+    for path in sorted(paths):
+        if format_of_file(path) not in (Format.TEXT, *NAME_THEIR_PATIENTS) and "/" not in path[len(root) :]:
+            raise InputError(f"{path} names no patient: give --layout or a manifest.{_IGNORE_IT}")
 
 
 def _check_chosen_columns(headers: Mapping[str, Sequence[str]], options: ReadOptions) -> None:

@@ -4,18 +4,17 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+"""Numbers stay as written, since they may be ids."""
+
 
 def read_objects(lines: Iterable[str]) -> Iterator[dict[str, Any] | None]:
     """None for a malformed line."""
-    # Numbers stay as written, since they may be ids.
-    decode = json.JSONDecoder(
-        parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
-    ).decode
     for line in lines:
         if line.isspace():
             continue
         try:
-            value = decode(line.removeprefix("\ufeff"))
+            value = DECODER.decode(line.removeprefix("\ufeff"))
         except (ValueError, RecursionError):
             value = None
         yield value if isinstance(value, dict) else None

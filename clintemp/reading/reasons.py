@@ -27,6 +27,7 @@ class Reason(StrEnum):
     ENCRYPTED_DOCUMENT = auto()
     SCANNED_DOCUMENT = auto()
     CONFLICTING_DUPLICATE = auto()
+    CONFLICTING_ISSUERS = auto()
     ANNOTATION_FAILED = auto()
 
     DUPLICATE = auto()

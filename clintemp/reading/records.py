@@ -10,6 +10,8 @@ from clintemp.reading import fhir
 from clintemp.reading.cleaning import clean_encounter, clean_record
 from clintemp.reading.columns import Columns, Row, lists_births
 from clintemp.reading.dates import DateReader
+from clintemp.reading.document_files import format_of_file, read_document_file
+from clintemp.reading.documents import Format
 from clintemp.reading.fhir import References
 from clintemp.reading.forms import Resources, Table, open_form
 from clintemp.reading.options import ReadOptions
@@ -28,6 +30,7 @@ RECORDS = pa.schema(
         "discharge_date": _DATE,
         "birth_date": _DATE,
         "text": _TEXT,
+        "patient_id_issuer": _TEXT,
         "line": pa.int64(),
         "version": _TEXT,
         "resource": _TEXT,
@@ -40,7 +43,8 @@ RECORDS = pa.schema(
 )
 """A record as read. Only status, source and source_row are never null: an unusable one may lack patient_id.
 
-`line` is set in the rows of a note that was cut up, `resource` is a FHIR type, and `replaces` holds note ids.
+`line` is set in the rows of a note that was cut up, `resource` is a FHIR type, CDA or HL7, and `replaces` holds
+note ids.
 """
 
 ENCOUNTERS = pa.schema(
@@ -71,12 +75,14 @@ def read_records(
 ) -> Iterator[pa.RecordBatch]:
     """Every record of a file, usable or not, in `RECORDS` batches of a few megabytes.
 
-    `given` holds the fields of a file that is itself one note.
+    `given` holds the fields of a file that is a text or a document.
     """
     dates = DateReader(source, options.day_first, options.month_first)
     rows: Iterable[Row]
-    if given is not None:
+    if given is not None and format_of_file(source) is Format.TEXT:
         rows = [{**given, **read_text_file(file, source, options)}]
+    elif given is not None:
+        rows = read_document_file(file, source, options, given)
     elif isinstance(form := open_form(file, source, options), Resources):
         rows = fhir.notes(form.objects, references or References())
     else:

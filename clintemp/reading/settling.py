@@ -50,6 +50,7 @@ def settle(records: pa.Table, encounters: pa.Table | None = None) -> Settled:
     """
     rows = sorted(records.to_pylist(), key=_place)
     rows = sorted(join_rows(rows), key=_place)
+    _reject_shared_ids(rows)
     by_key: dict[tuple[str, str], list[Row]] = defaultdict(list)
     documents = {
         (row["patient_id"], row["note_id"]) for row in rows if row["resource"] == "DocumentReference"
@@ -72,6 +73,17 @@ def _place(row: Row) -> tuple[str, int]:
     return row["source"], row["source_row"]
 
 
+def _reject_shared_ids(rows: Sequence[Row]) -> None:
+    """Two issuers may have given one id to different patients, or be one under two names."""
+    issuers = defaultdict(set)
+    for row in rows:
+        if row["patient_id_issuer"]:
+            issuers[row["patient_id"]].add(row["patient_id_issuer"].casefold())
+    shared = {patient for patient, names in issuers.items() if len(names) > 1}
+    in_doubt = [row for row in rows if row["patient_id"] in shared and is_usable(row)]
+    leave_out(in_doubt, Reason.CONFLICTING_ISSUERS)
+
+
 def _keep_one(same: Sequence[Row]) -> Row | None:
     """Of the records under one key, the one to annotate."""
     # Versions are serial numbers, so the longer one is the later. A later one retracts even if it is unusable.
@@ -79,6 +91,10 @@ def _keep_one(same: Sequence[Row]) -> Row | None:
     older = [row for row in same if row["version"] not in (None, latest)]
     same = [row for row in same if row["version"] in (None, latest)]
     leave_out(filter(is_usable, older), Reason.SUPERSEDED)
+    # Of the messages about a document, only the first says which document it replaces.
+    replaced = [old for row in older + same if row["resource"] == "HL7" for old in row["replaces"] or ()]
+    for row in same if replaced else ():
+        row["replaces"] = replaced
     # A withdrawal takes the copies of its text, but not a corrected text. With no text, it takes them all.
     for text in {row["text"] for row in same if row["reason"] == Reason.WITHDRAWN}:
         leave_out(

@@ -11,12 +11,13 @@ from clintemp.core.note import MAX_NOTE_BYTES
 from clintemp.core.streams import is_misread, open_text
 from clintemp.reading.cleaning import label
 from clintemp.reading.columns import Columns, Row
+from clintemp.reading.containers import DamagedZipError, unzipped_path
 from clintemp.reading.dates import DateReader
+from clintemp.reading.document_files import NAME_THEIR_PATIENTS, SUFFIX, format_of_file
 from clintemp.reading.forms import Resources, Table, open_form
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
 
-SUFFIX = re.compile(r"\.txt(?:\.gz)?$", re.IGNORECASE)
 NAMED_LIKE_A_TABLE = re.compile(
     r"(?:manifest|metadata|index|hno_|pat_enc|admissions|encounters|visit_occ|patients|person\.)[^/]*$", re.I
 )
@@ -43,6 +44,8 @@ def as_table(file: BinaryIO, source: str, options: ReadOptions) -> Table | Resou
         return None
     if isinstance(form, Resources):
         return form
+    if form.is_blank:
+        return None
     fields = Columns(options.columns).fields(form.header)
     names_records = len(fields) > 2 and bool(fields & {"text", "note_id", "encounter_id"})
     if ("text" in fields and names_records) or (len(fields) > 1 and NAMED_LIKE_A_TABLE.search(source)):
@@ -61,6 +64,8 @@ def read_text_file(file: BinaryIO, source: str, options: ReadOptions) -> Row:
         text = stream.read(MAX_NOTE_BYTES + 1)
     except UnicodeError:
         return {"reason": Reason.BAD_ENCODING}
+    except DamagedZipError:
+        raise
     except InputError:
         return {"reason": Reason.MALFORMED}
     return {"reason": Reason.BAD_ENCODING} if is_misread(text, stream.encoding) else {"text": text}
@@ -75,22 +80,25 @@ def fields_from_paths(
     )
     found, named = {}, dict[str, set[str]]()
     for path in paths:
-        folder, name = posixpath.split(SUFFIX.sub("", path[len(root) :]))
+        folder, name = posixpath.split(SUFFIX.sub("", unzipped_path(path[len(root) :])))
+        if format_of_file(path) in NAME_THEIR_PATIENTS:
+            found[path] = {"note_id": name}
+            continue
         fields = found[path] = {"note_id": name, "patient_id": folder or name}
         days = {f"{year}-{month}-{day}" for year, _, month, day in _DATE_IN_NAME.findall(name)}
         fields |= {"note_date": days.pop()} if len(days) == 1 else {}
         if "patient_id" in listed.get(path, {}):
             continue
         if layout:
-            if not (match := re.search(f"(?:^|/){pattern}$", SUFFIX.sub("", path))):
-                raise InputError("A .txt file's path does not fit --layout: mend either, or give --ignore.")
+            if not (match := re.search(f"(?:^|/){pattern}$", SUFFIX.sub("", unzipped_path(path)))):
+                raise InputError("A note's path does not fit --layout: mend either, or give --ignore.")
             fields |= match.groupdict()
         elif folder:
             named.setdefault(folder, set()).update(_PATIENT_IN_NAME.findall(name))
     is_mixed = any(len(patients) > 1 or _OTHER_FOLDER.search(folder) for folder, patients in named.items())
     if is_mixed or (named and all(map(_DATED_FOLDER.search, named))):
         raise InputError(
-            "The folders of the .txt files may not be patients: say where the patient is, with --layout "
+            "The folders of the notes may not be patients: say where the patient is, with --layout "
             "'{patient_id}/{note_id}' or --layout '{patient_id}_{note_id}', or give a manifest."
         )
     return {path: fields | listed.get(path, {}) for path, fields in found.items()}
@@ -99,7 +107,7 @@ def fields_from_paths(
 def read_manifest(
     file: BinaryIO, source: str, options: ReadOptions, files: Sequence[str]
 ) -> dict[str, dict[str, str]]:
-    """Each file that the manifest lists, with its fields. `files` are all the text files."""
+    """Each file that the manifest lists, with its fields. `files` are all the texts and documents."""
     table = open_form(file, source, options)
     assert isinstance(table, Table)
     Columns(options.columns).require(table.header, ["file"], source)
@@ -108,15 +116,16 @@ def read_manifest(
     for path in files:
         if path.startswith(folder):
             relative = path[len(folder) :].lstrip("/")
-            for name in {path, relative, posixpath.basename(path)}:
-                by_name.setdefault(SUFFIX.sub("", name), []).append(path)
+            names = {path, relative, unzipped_path(relative), posixpath.basename(path)}
+            for name in names | {SUFFIX.sub("", name) for name in names}:
+                by_name.setdefault(name, []).append(path)
     dates = DateReader(source, options.day_first, options.month_first)
     listed: dict[str, dict[str, str]] = {}
     for number, row in enumerate(table.rows, 1):
         name = (label(row.pop("file", None)) or "").replace("\\", "/").removeprefix("./")
-        found = by_name.get(SUFFIX.sub("", name), [])
+        found = by_name.get(name) or by_name.get(SUFFIX.sub("", name), [])
         if len(found) != 1:
-            fault = "fits several files" if found else "is malformed, or names no .txt file of the input"
+            fault = "fits several files" if found else "is malformed, or names no note's file of the input"
             raise InputError(f"{source}: record {number} {fault}. Give its path from the manifest's folder.")
         fields = {field: text for field, value in row.items() if (text := label(value))}
         for field in [field for field in fields if field.endswith("_date")]:

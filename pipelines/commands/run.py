@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--layout",
         metavar="PATTERN",
-        help="what the paths of .txt files say, such as '{patient_id}_{note_id}'",
+        help="what the paths of texts and documents say, such as '{patient_id}_{note_id}'",
     )
     parser.add_argument(
         "--ignore",

@@ -7,6 +7,7 @@ import pytest
 from clintemp.reading import (
     ENCOUNTERS,
     RECORDS,
+    Containers,
     ReadOptions,
     find_inputs,
     read_encounters,
@@ -56,21 +57,22 @@ def archive(tmp_path):
             (tmp_path / name).write_bytes(_file(content).read())
         paths = [tmp_path / name for name in given]
         chosen = ReadOptions(**options)
-        inputs = find_inputs(
+        containers = Containers(lambda path: _file(Path(path).read_bytes()))
+        files, folders = containers.unpack(
             [str(path) for path in paths if path.is_file()],
             {str(path): [str(f) for f in path.rglob("*") if f.is_file()] for path in paths if path.is_dir()},
-            lambda path: _file(Path(path).read_bytes()),
-            chosen,
-            [str(tmp_path / name) for name in stays],
+        )
+        inputs = find_inputs(
+            files, folders, containers.open, chosen, [str(tmp_path / name) for name in stays]
         )
         batches = [
             batch
             for path, fields in inputs.notes.items()
-            for batch in read_records(_file(Path(path).read_bytes()), path, chosen, fields, inputs.references)
+            for batch in read_records(containers.open(path), path, chosen, fields, inputs.references)
         ]
         listed = [
             pa.Table.from_batches(
-                read_encounters(_file(Path(path).read_bytes()), path, chosen, inputs.references), ENCOUNTERS
+                read_encounters(containers.open(path), path, chosen, inputs.references), ENCOUNTERS
             )
             for path in inputs.encounters
         ]

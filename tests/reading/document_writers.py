@@ -6,6 +6,7 @@ import zipfile
 from html import escape
 
 import docx
+import openpyxl
 from docx.oxml import parse_xml
 from PIL import Image
 from reportlab.lib.utils import ImageReader
@@ -41,6 +42,31 @@ def with_member(archive, name, content):
     with zipfile.ZipFile(io.BytesIO(archive)) as old, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as new:
         for member in old.namelist():
             new.writestr(member, content if member == name else old.read(member))
+    return file.getvalue()
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def workbook(**sheets):
+    """Each sheet is a list of rows. A cell is a value, or a value and its number format."""
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row, cells in enumerate(rows, 1):
+            for column, cell in enumerate(cells, 1):
+                value, shown = cell if isinstance(cell, tuple) else (cell, None)
+                # As Excel stores a carriage return.
+                value = value.replace("\r", "_x000D_") if isinstance(value, str) else value
+                written = sheet.cell(row, column, value)
+                written.number_format = shown or written.number_format
+    file = io.BytesIO()
+    book.save(file)
     return file.getvalue()
 
 

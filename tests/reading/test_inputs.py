@@ -108,7 +108,7 @@ def test_a_chosen_column_may_be_in_the_encounters_alone(archive):
         ({"a.csv": NOTES}, {"columns": {"patient_id": "subjct"}}, "no column named subjct"),
         ({"a.csv": NOTES, "b.csv": "mrn,came\n"}, {"stays": ["b.csv"]}, "no column for encounter_id"),
         ({"a.csv": NOTES, "Goal.json": '{"resourceType": "Goal"}'}, {"stays": ["Goal.json"]}, "no Encounter"),
-        ({"a.txt": "a", "list.csv": "file,mrn\ngone.txt,p\n"}, {}, "record 1 .* names no .txt file"),
+        ({"a.txt": "a", "list.csv": "file,mrn\ngone.txt,p\n"}, {}, "record 1 .* names no note's file"),
         ({"a.txt": "a", "list.csv": "file,mrn\na.txt,p\na.txt,q\n"}, {}, "record 2 lists a file again"),
     ],
 )

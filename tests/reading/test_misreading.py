@@ -153,7 +153,7 @@ def test_omops_births_and_visits(archive, person, born, visit, admitted):
         ("2024.csv", "patient_id,note_id,note_date,note_body\n1,2,2024-03-25,Stroke.\n", "--column text="),
         ("2024.csv", "mrn,visit_id,admit_date,report_body\n1,2,2024-03-25,Stroke.\n", "--column text="),
         ("2024.csv", '7,1,"SUMMARY\nPatient:\tZyx\tDOB:\t03/25/1956\nCough."\n', "--ignore"),
-        ("2024.json", '[{"text": "Stroke."}]', "--ignore"),
+        ("2024.json", '[{"body": "Stroke."}]', "--ignore"),
         ("scan.png", b"\x89PNG\r\n", "--ignore"),
         ("letter", "She had a stroke.", "--ignore"),
     ],

@@ -1,10 +1,12 @@
 """Any notes, written in any form, come back the same or are refused. A new form is a line in FORMS."""
 
 import base64
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 from datetime import date
 
 import pyarrow as pa
@@ -14,7 +16,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clintemp import InputError
-from clintemp.reading import RECORDS, ReadOptions, find_inputs, read_records, settle
+from clintemp.reading import RECORDS, Containers, ReadOptions, find_inputs, read_records, settle
+from tests.reading.document_writers import WRITERS, workbook, zipped
 
 FIELDS = ["patient_id", "note_id", "note_date", "text"]
 PIECES = [*'aé ,;|\t"\n<&\\', "\r\n", "No fever.", "😀", "5'10\"", "p1,7,2024-01-02,", "p1|7|2024-01-02|"]
@@ -82,6 +85,10 @@ def bundle(notes):
     )
 
 
+def text_files(notes):
+    return {f"{patient}/{note}.txt": text for patient, note, _, text in notes}
+
+
 def encoded(text):
     return base64.b64encode(text.encode()).decode()
 
@@ -101,7 +108,15 @@ FORMS = {
     "parquet": lambda notes: {"n.parquet": parquet(notes)},
     "fhir": lambda notes: {"DocumentReference.ndjson": json_lines(documents(notes))},
     "fhir bundle": lambda notes: {"n.ndjson": bundle(notes)},
-    "text files": lambda notes: {f"{patient}/{note}.txt": text for patient, note, _, text in notes},
+    "text files": text_files,
+    "bzip2": lambda notes: {"n.csv.bz2": bz2.compress(delimited(notes).encode())},
+    "xz": lambda notes: {"n.csv.xz": lzma.compress(delimited(notes).encode(), preset=0)},
+    "zstd": lambda notes: {"n.csv.zst": pa.compress(delimited(notes).encode(), "zstd", asbytes=True)},
+    "json array": lambda notes: {"n.json": json.dumps(records(notes), default=str)},
+    "indented fhir": lambda notes: {"n.json": json.dumps(json.loads(bundle(notes)), indent=1)},
+    "xlsx": lambda notes: {"n.xlsx": workbook(first=[FIELDS, *notes[:1]], rest=[FIELDS, *notes[1:]])},
+    "zipped table": lambda notes: {"n.zip": zipped({"n.parquet": parquet(notes)})},
+    "zipped texts": lambda notes: {"n.zip": zipped(text_files(notes))},
 }
 NEED_AN_OPTION = {"utf-16", "european dates"}
 
@@ -111,14 +126,13 @@ def read_back(files):
         f"/in/{name}": each.encode() if isinstance(each, str) else each for name, each in files.items()
     }
 
-    def open_file(path):
-        return io.BytesIO(contents[path])
-
-    inputs = find_inputs([], {"/in": list(contents)}, open_file, ReadOptions())
+    containers = Containers(lambda path: io.BytesIO(contents[path]))
+    given = ([*contents], {}) if "n.zip" in files else ([], {"/in": [*contents]})
+    inputs = find_inputs(*containers.unpack(*given), containers.open, ReadOptions())
     batches = [
         batch
         for path, fields in inputs.notes.items()
-        for batch in read_records(open_file(path), path, ReadOptions(), fields, inputs.references)
+        for batch in read_records(containers.open(path), path, ReadOptions(), fields, inputs.references)
     ]
     settled = settle(pa.Table.from_batches(batches, RECORDS))
     found = {tuple(getattr(each.note, name) for name in FIELDS) for each in settled.usable}
@@ -126,7 +140,7 @@ def read_back(files):
 
 
 @pytest.mark.parametrize("form", FORMS)
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(derandomize=True, max_examples=40, deadline=None)
 @given(notes=NOTES, repeats=st.sampled_from([1, 1, 30]))
 def test_notes_come_back_the_same_or_are_refused(form, notes, repeats):
     notes = [(*note[:3], note[3] * repeats) for note in notes]
@@ -136,6 +150,15 @@ def test_notes_come_back_the_same_or_are_refused(form, notes, repeats):
         return
     assert found <= set(notes)
     assert len(found) + rejected >= len(notes)
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@settings(derandomize=True, max_examples=10, deadline=None)
+@given(lines=st.lists(st.sampled_from(["No fever.", "Café | 5 µg", "K <3 & {low}", "a\\b^c"]), min_size=1))
+def test_a_documents_lines_come_back_the_same(suffix, lines):
+    [(patient, _, day, text)], rejected = read_back({f"007/2024-03-25{suffix}": WRITERS[suffix](lines)})
+    assert (patient, day, rejected) == ("007", date(2024, 3, 25), 0)
+    assert list(filter(None, text.splitlines())) == lines
 
 
 @pytest.mark.parametrize("form", sorted(FORMS.keys() - NEED_AN_OPTION))

@@ -192,7 +192,7 @@ def test_another_encoding_needs_the_option(read, encoding):
         ("note_id,patient_id,text,TEXT\n1,2,secret,b\n", "two columns"),
         ("1,P77,secret words\n", "first row should name"),
         (HEADER + '1,p,,"a\nb"\n2,p,,"secret\n', "line 4: a quote is never closed"),
-        ('[{"text": "secret"}]', "JSON Lines"),
+        ('[{"text": "secret"}', "JSON Lines"),
         (b"PK\x03\x04secret", "save it as CSV"),
         (FORMS["gzip"][:-9], "truncated"),
         (FORMS["parquet"][:-9], "truncated"),

@@ -20,6 +20,7 @@ from clintemp.reading.reasons import Reason
 _NAMES = {None: "urn:hl7-org:v3", "sdtc": "urn:hl7-org:sdtc"}
 _SOCIAL_SECURITY = "2.16.840.1.113883.4.1"
 _ENCOUNTER = "componentOf/encompassingEncounter"
+_NO_STAY = ("AMB", "EMER", "HH", "VR", "FLD", "PRENC")
 _BLOCKS = {"paragraph": PARAGRAPH, "table": PARAGRAPH, "caption": LINE}
 
 
@@ -46,6 +47,7 @@ def _header(root: etree._Element) -> Document:
     patient = next(known, etree.Element("id"))
     parents = root.findall("relatedDocument[@typeCode='RPLC']/parentDocument/id", _NAMES)
     is_withdrawn = attribute("sdtc:statusCode", "code") in ("nullified", "cancelled")
+    is_stay = attribute(f"{_ENCOUNTER}/code", "code") not in _NO_STAY
     return Document(
         reason=Reason.WITHDRAWN if is_withdrawn else None,
         note_id=_document_id(root.find("id", _NAMES)),
@@ -55,8 +57,8 @@ def _header(root: etree._Element) -> Document:
         note_type=attribute("code", "displayName") or root.findtext("title", None, _NAMES),
         note_date=iso_day(attribute("effectiveTime")),
         birth_date=iso_day(attribute("recordTarget/patientRole/patient/birthTime")),
-        admission_date=iso_day(attribute(f"{_ENCOUNTER}/effectiveTime/low")),
-        discharge_date=iso_day(attribute(f"{_ENCOUNTER}/effectiveTime/high")),
+        admission_date=iso_day(attribute(f"{_ENCOUNTER}/effectiveTime/low")) if is_stay else None,
+        discharge_date=iso_day(attribute(f"{_ENCOUNTER}/effectiveTime/high")) if is_stay else None,
         replaces=tuple(filter(None, map(_document_id, parents))),
         version=attribute("versionNumber"),
     )

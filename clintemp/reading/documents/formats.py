@@ -25,7 +25,7 @@ class Format(Enum):
     """Each with its suffixes and media types. The text of the earlier ones is the more faithful."""
 
     TEXT = (".txt", "text/plain")
-    HTML = (".html", ".htm", ".xhtml", "text/html", "application/xhtml+xml")
+    HTML = (".html", ".htm", ".xhtml", "text/html", "application/xhtml+xml", "application/xhtml")
     RTF = (".rtf", "text/rtf", "application/rtf", "application/x-rtf")
     DOCX = (".docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document")
     CDA = (

@@ -18,6 +18,8 @@ from clintemp.reading.documents.limits import checked_text
 from clintemp.reading.reasons import Reason
 
 _ADDENDUM, _REPLACEMENT, _CANCELLATION = ("T05", "T06"), ("T09", "T10"), "T11"
+_NO_STAY = ("O", "E", "R", "P")
+"""Patient classes: outpatient, emergency, recurring and not yet admitted."""
 
 
 @dataclass(repr=False)
@@ -75,8 +77,9 @@ def _document(report: _Report, read_embedded: ReadEmbedded) -> Document:
         document.patient_id, document.patient_id_issuer = _patient(report.context["PID"])
     document.birth_date = iso_day(report.get("PID", 7))
     document.encounter_id = report.get("PV1", 19)
-    document.admission_date = iso_day(report.get("PV1", 44))
-    document.discharge_date = iso_day(report.get("PV1", 45))
+    if report.get("PV1", 2) not in _NO_STAY:
+        document.admission_date = iso_day(report.get("PV1", 44))
+        document.discharge_date = iso_day(report.get("PV1", 45))
     sent = re.match(r"\d{0,14}", report.get("MSH", 7) or "")
     document.version = sent[0].ljust(14, "0") if sent and sent[0] else None
     results = [each for each in report.observations if each.name == "OBX"]
