@@ -20,6 +20,7 @@ from transforms import storage
 from transforms.commit import abandon
 from transforms.destination import prepare_output
 from transforms.failures import BadInputError, find_failure, os_reason, runner_reason
+from transforms.queries import waiting_folder
 from transforms.read import Archive
 from transforms.settings import AnnotatorSettings
 from transforms.staging import Staging
@@ -44,12 +45,16 @@ def launch(
     allow_removal: bool = False,
 ) -> Outcome | None:
     """`output` is an absolute path or a URL. Gives None if the job was only staged, as a template."""
-    inputs = archive.describe()
-    job = describe_job(
-        settings.model_hash, asdict(archive.options) | settings.describe() | {"text": text}, inputs
-    )
-    workers = count_workers(workers, options, inputs["bytes"])
-    with _only_writer(output):
+    with _only_writer(output), waiting_folder(output) as waiting:
+        if archive.queries:
+            with show_progress(is_local=True):
+                archive = archive.fetch(waiting)
+        inputs = archive.describe()
+        job = describe_job(
+            settings.model_hash, asdict(archive.options) | settings.describe() | {"text": text}, inputs
+        )
+        size = inputs["bytes"] + (archive.fetched.size if archive.fetched else 0)
+        workers = count_workers(workers, options, size)
         staging, previous = prepare_output(output, job, overwrite=overwrite, incremental=incremental)
         if staging:
             reuse = previous if incremental else None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple, Self
@@ -31,6 +31,7 @@ from transforms.destination import is_ours
 from transforms.failures import report_request, without_patient_data
 from transforms.partition import NOTES, STAYS, Spill, Spiller
 from transforms.progress import report
+from transforms.queries import Fetched, Queries
 from transforms.staging import Staging
 
 _TASK_BYTES = 16 * 2**20
@@ -53,6 +54,9 @@ class Archive:
     options: ReadOptions
     ignored: int
     references: References
+    headers: dict[str, Sequence[str]]
+    queries: Queries | None = None
+    fetched: Fetched | None = None
 
     @classmethod
     def find(
@@ -62,6 +66,7 @@ class Archive:
         options: ReadOptions,
         output: str,
         ignore: Sequence[str] = (),
+        queries: Queries | None = None,
     ) -> Self:
         """Each of `inputs` and `encounters` is a file, a folder or a glob. `ignore` matches paths' ends."""
 
@@ -79,13 +84,23 @@ class Archive:
             # A file of notes may hold stays too, and naming it for those must not cost it its notes.
             twice = given.intersection(chain(named, *folders.values()))
             both = {path for path in twice if Role.NOTES in _role(path, containers, options)}
-            found = find_inputs(named, folders, containers.open, options, sorted(given - both))
+            found = find_inputs(
+                named, folders, containers.open, options, sorted(given - both), with_database=bool(queries)
+            )
             stays = {*found.encounters, *both}
             listed = [(path, NOTES, fields) for path, fields in found.notes.items()]
             listed += [(path, STAYS, None) for path in sorted(stays)]
             described = storage.describe((stored_path(path) for path, *_ in listed), [*inputs, *encounters])
             files = [File(*file, *description) for file, description in zip(listed, described, strict=True)]
-        return cls(files, options, len(found.ignored) + len(left_out), found.references)
+        return cls(
+            files, options, len(found.ignored) + len(left_out), found.references, found.headers, queries
+        )
+
+    def fetch(self, folder: Staging) -> Self:
+        """With the rows of its queries, which are read into `folder`."""
+        return replace(
+            self, fetched=self.queries.fetch(folder, self.options, self.headers) if self.queries else None
+        )
 
     def describe(self) -> dict[str, Any]:
         """For `run.json`. No names, since a file's may be a patient's id."""
@@ -95,6 +110,7 @@ class Archive:
             "bytes": sum(sizes.values()),
             "files_ignored": self.ignored,
             "listing_hash": digest(self.files),
+            **(self.fetched.describe() if self.fetched else {}),
         }
 
     def tasks(self) -> Iterator[list[File]]:
@@ -185,6 +201,10 @@ class ReadArchive(beam.PTransform):
         count = 0
         for count, files in enumerate(self.archive.tasks(), 1):
             self.staging.remember(f"files/{count}", files.copy)
+        if fetched := self.archive.fetched:
+            # The launcher has done this task.
+            count += 1
+            self.staging.remember(f"read/{count}", lambda: fetched.move_to(self.staging))
         return (
             start
             | "Tasks" >> beam.Create([count], reshuffle=False)

@@ -18,6 +18,7 @@ class Staging:
 
     output: str
     fingerprint: str
+    folder: str = STAGING
 
     @classmethod
     def left_in(cls, output: str) -> Self | None:
@@ -26,7 +27,7 @@ class Staging:
         return cls(output, fingerprint) if fingerprint else None
 
     def path(self, *names: str) -> str:
-        return join(self.output, STAGING, *names)
+        return join(self.output, self.folder, *names)
 
     def new_name(self, folder: str) -> str:
         """Unique to the attempt, so that a retried or doubled bundle never writes over another's file."""

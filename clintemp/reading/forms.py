@@ -30,7 +30,7 @@ class Table:
     is_regular: bool = True
     """False where only a line of some other text may look like a header."""
     is_blank: bool = False
-    """A sheet or an array with nothing in it."""
+    """A JSON array with nothing in it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +47,7 @@ def open_form(file: BinaryIO, source: str, options: ReadOptions, errors: str = "
     columns = Columns(options.columns)
     if SHEET.fullmatch(source):
         sheet = Sheet(file, source, columns.known)
-        return Table(sheet.header, sheet.rows(columns.locate(sheet.header)), is_blank=not sheet.header)
+        return Table(sheet.header, sheet.rows(columns.locate(sheet.header)))
     if first_bytes(file).startswith(parquet.MARK):
         stored = parquet.Parquet(file, source)
         return Table(stored.header, stored.rows(columns.locate(stored.header)))

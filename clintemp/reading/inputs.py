@@ -56,6 +56,8 @@ class Inputs:
     ignored: list[str]
     """Tell the user how many there are."""
     references: fhir.References
+    headers: dict[str, Sequence[str]]
+    """Of each table."""
 
 
 def find_inputs(
@@ -64,11 +66,14 @@ def find_inputs(
     open_file: Opener,
     options: ReadOptions,
     encounters: Sequence[str] = (),
+    *,
+    with_database: bool = False,
 ) -> Inputs:
     """Sorts out and checks a run's inputs, reading the start of each table and the whole of FHIR.
 
     `files` were named by the user or matched by a glob. `folders` maps each folder that was named to the
     full paths of all files under it, at any depth. `encounters` are the files of --encounters. Paths use "/".
+    `with_database`, the files need not hold notes, and the caller must `check_chosen_columns`.
     """
     named = set(files) - set(encounters)
     listed = {path for folder, paths in folders.items() for path in _data_files(folder, paths)}
@@ -92,7 +97,7 @@ def find_inputs(
     texts, tables = having(Role.ONE_NOTE), having(Role.NOTES)
     stays = sorted({*having(Role.ENCOUNTERS), *encounters})
     manifests = having(Role.MANIFEST)
-    if not tables and not texts:
+    if not (tables or texts) and (named or folders or not with_database):
         raise InputError("The input holds no notes: give tables, FHIR, documents or .txt files.")
     references, headers = fhir.References(), {}
     for source in dict.fromkeys(tables + manifests + stays):
@@ -105,7 +110,8 @@ def find_inputs(
                     f"{source} holds no Encounter or Patient resources: give the file that does."
                 )
             references.add(form.objects)
-    _check_chosen_columns(headers, options)
+    if not with_database:
+        check_chosen_columns(headers, options)
     for paths, read in ((tables, read_records), (stays, read_encounters)):
         for source in paths:
             with open_file(source) as file:
@@ -126,7 +132,7 @@ def find_inputs(
                 read_document_file(file, source, options, given[source])
     ignored = sorted(named.union(*folders.values()).difference(tables, texts, stays, manifests))
     return Inputs(
-        {source: given.get(source) for source in sorted(tables + texts)}, stays, ignored, references
+        {source: given.get(source) for source in sorted(tables + texts)}, stays, ignored, references, headers
     )
 
 
@@ -196,7 +202,7 @@ def _refuse_stray_documents(paths: set[str], root: str) -> None:
             raise InputError(f"{path} names no patient: give --layout or a manifest.{_IGNORE_IT}")
 
 
-def _check_chosen_columns(headers: Mapping[str, Sequence[str]], options: ReadOptions) -> None:
+def check_chosen_columns(headers: Mapping[str, Sequence[str]], options: ReadOptions) -> None:
     """A --column that fits no table is a slip, which would cost every note that field."""
     names = {plain(name) for header in headers.values() for name in header}
     for field, name in options.columns.items():

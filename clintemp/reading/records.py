@@ -77,7 +77,6 @@ def read_records(
 
     `given` holds the fields of a file that is a text or a document.
     """
-    dates = DateReader(source, options.day_first, options.month_first)
     rows: Iterable[Row]
     if given is not None and format_of_file(source) is Format.TEXT:
         rows = [{**given, **read_text_file(file, source, options)}]
@@ -86,29 +85,45 @@ def read_records(
     elif isinstance(form := open_form(file, source, options), Resources):
         rows = fhir.notes(form.objects, references or References())
     else:
-        rows = _note_rows(form, source, options)
-    # A file's name may hold bytes that are not UTF-8.
-    name = source.encode(errors="backslashreplace").decode()
-    records = (
-        clean_record(row, dates, options.encoding) | {"source": name, "source_row": number}
-        for number, row in enumerate(rows, 1)
-    )
-    return _batches(records, RECORDS, dates)
+        return table_records(form, source, source, options)
+    return _records(rows, source, source, options)
+
+
+def table_records(table: Table, name: str, source: str, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+    """`name` is what messages call the table, and `source` what its records do."""
+    return _records(_note_rows(table, name, options), name, source, options)
 
 
 def read_encounters(
     file: BinaryIO, source: str, options: ReadOptions, references: References | None = None
 ) -> Iterator[pa.RecordBatch]:
     """The stays and birth dates of a file, in `ENCOUNTERS` batches."""
-    dates = DateReader(source, options.day_first, options.month_first)
     form = open_form(file, source, options)
     if isinstance(form, Resources):
-        rows = fhir.encounters(form.objects, references or References())
-    else:
-        columns = Columns(options.columns)
-        of_stay = [] if lists_births(columns.fields(form.header)) else ["encounter_id", "admission_date"]
-        columns.require(form.header, ["patient_id", *of_stay], source)
-        rows = form.rows
+        return _encounters(fhir.encounters(form.objects, references or References()), source, options)
+    return table_encounters(form, source, options)
+
+
+def table_encounters(table: Table, name: str, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+    columns = Columns(options.columns)
+    of_stay = [] if lists_births(columns.fields(table.header)) else ["encounter_id", "admission_date"]
+    columns.require(table.header, ["patient_id", *of_stay], name)
+    return _encounters(table.rows, name, options)
+
+
+def _records(rows: Iterable[Row], name: str, source: str, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+    dates = DateReader(name, options.day_first, options.month_first)
+    # A file's name may hold bytes that are not UTF-8.
+    source = source.encode(errors="backslashreplace").decode()
+    records = (
+        clean_record(row, dates, options.encoding) | {"source": source, "source_row": number}
+        for number, row in enumerate(rows, 1)
+    )
+    return _batches(records, RECORDS, dates)
+
+
+def _encounters(rows: Iterable[Row], name: str, options: ReadOptions) -> Iterator[pa.RecordBatch]:
+    dates = DateReader(name, options.day_first, options.month_first)
     return _batches((clean_encounter(row, dates) for row in rows), ENCOUNTERS, dates)
 
 

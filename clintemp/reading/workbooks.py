@@ -26,7 +26,9 @@ _ESCAPES = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)+")
 
 
 def sheet_names(file: BinaryIO, source: str) -> list[str]:
-    return [sheet.title for sheet in _load(file, source).worksheets]
+    """Of those that are not blank."""
+    with _reading(source):
+        return [sheet.title for sheet in _load(file, source).worksheets if next(_filled_rows(sheet), None)]
 
 
 class Sheet:
@@ -36,10 +38,7 @@ class Sheet:
         self._source = source
         book = _load(file, source)
         with _reading(source):
-            sheet = book[source.rpartition("/")[2]]
-            # The size that a sheet states may be too small, and the rows past it would be lost.
-            sheet.reset_dimensions()
-            self._rows = (cells for cells in sheet.iter_rows() if any(map(_is_filled, cells)))
+            self._rows = _filled_rows(book[source.rpartition("/")[2]])
             top = list(islice(self._rows, TITLE_LINES))
         names = [[str(cell.value or "") for cell in cells] for cells in top]
         self.header: list[str] = max(
@@ -84,6 +83,12 @@ def _fault(row: Row, error_values: set[str]) -> Row:
         return {"reason": Reason.ROUNDED_ID}
     is_cut = isinstance(text, str) and "line" not in row and len(text.encode("utf-16-le")) == 2 * _FULL_CELL
     return {"reason": Reason.MALFORMED} if is_cut or text in error_values else {}
+
+
+def _filled_rows(sheet: Any) -> Iterator[Sequence[Any]]:
+    # The size that a sheet states may be too small, and the rows past it would be lost.
+    sheet.reset_dimensions()
+    return (cells for cells in sheet.iter_rows() if any(map(_is_filled, cells)))
 
 
 def _is_filled(cell: Any) -> bool:

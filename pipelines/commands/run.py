@@ -2,10 +2,19 @@
 
 import argparse
 import os
+import re
 import time
 
 from clintemp import InputError
 from pipelines.commands.options import add_annotator_options, text_encoding
+
+_STORAGE = re.compile(r"(?:gs|s3|azfs)://")
+_DATABASE = re.compile(
+    r"^(?:postgres|mysql|mariadb|mssql|oracle|sqlite|jdbc:)[\w+:]*:/"
+    r"|^[\w+:]+:/+[^/]*:.*@|(?:^|[\s;?&])(?:password|pwd)=",
+    re.IGNORECASE,
+)
+"""A usual database's URL, or anything that may hold a password."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.set_defaults(passed_on=[])
     parser.add_argument(
-        "inputs", nargs="+", metavar="INPUT", help="a file, folder, glob or gs:// URL of notes"
+        "inputs", nargs="+", metavar="INPUT", help="a file, folder, glob or URL of notes, or a database's URL"
     )
     parser.add_argument(
         "--output", required=True, metavar="DIR", help="the folder for the tables and run.json"
@@ -22,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encounters", action="append", default=[], metavar="FILE", help="a table of stays or of birth dates"
     )
+    parser.add_argument("--sql", metavar="QUERY", help="selects the notes from the database")
+    parser.add_argument("--encounters-sql", metavar="QUERY", help="selects stays or birth dates from it")
     parser.add_argument(
         "--column", action="append", default=[], metavar="FIELD=NAME", help="the column that holds a field"
     )
@@ -84,6 +95,27 @@ def _column(text: str) -> tuple[str, str]:
     return field.strip().lower(), name.strip()
 
 
+def _database_url(args: argparse.Namespace) -> str | None:
+    """No message may quote it, however it was mistyped, since it may hold a password."""
+    urls = [path for path in args.inputs if _DATABASE.search(path)]
+    if any(map(_DATABASE.search, [*args.encounters, args.output])):
+        raise InputError("Give a database's URL only as INPUT, with --sql or --encounters-sql.")
+    if args.sql is None and args.encounters_sql is None:
+        if urls:
+            raise InputError(
+                "An input is no file and no gs://, s3:// or azfs:// URL: for a database, give --sql."
+            )
+        return None
+    urls = urls or [path for path in args.inputs if "://" in path and not _STORAGE.match(path)]
+    if len(urls) != 1:
+        raise InputError("A query needs one database as INPUT, such as postgresql://USER@HOST/DATABASE.")
+    if "" in (args.sql, args.encounters_sql):
+        raise InputError("The query is empty: give a SELECT statement.")
+    if (args.sql is None) == (len(args.inputs) == 1):
+        raise InputError("Give the notes either as files or by --sql.")
+    return urls[0]
+
+
 def main(args: argparse.Namespace) -> None:
     started = time.monotonic()
     # Each worker has one core, and NumPy's own threads would only fight over it.
@@ -96,12 +128,15 @@ def main(args: argparse.Namespace) -> None:
     from pipelines.progress import summarise
     from pipelines.runners import parse_options
     from transforms import storage
+    from transforms.queries import Queries
     from transforms.read import Archive
     from transforms.settings import AnnotatorSettings
 
+    url = _database_url(args)
+    inputs = [path for path in args.inputs if path != url]
     options = parse_options(args.passed_on)
     check_cluster(
-        options, [*args.inputs, *args.encounters, args.output, args.model, args.vocabulary, args.headings]
+        options, [*inputs, *args.encounters, args.output, args.model, args.vocabulary, args.headings]
     )
     output = storage.absolute(args.output)
     reading = ReadOptions(
@@ -111,7 +146,8 @@ def main(args: argparse.Namespace) -> None:
         args.month_first,
         args.layout,
     )
-    archive = Archive.find(args.inputs, args.encounters, reading, output, args.ignore)
+    queries = Queries(url, args.sql, args.encounters_sql) if url else None
+    archive = Archive.find(inputs, args.encounters, reading, output, args.ignore, queries)
     outcome = launch(
         archive,
         output,

@@ -8,7 +8,7 @@ from clintemp.core.labels import Route
 from clintemp.export.omop import cdm, export_omop
 from pipelines.cli import main
 from tests.export.athena import read_rows, write_athena
-from tests.export.postgres import postgres
+from tests.postgres import postgres
 from tests.query.written import Chart, write_run
 
 DAY, A1C = "2022-06-13", "hemoglobin A1c"

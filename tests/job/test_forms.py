@@ -21,6 +21,7 @@ def test_a_zip_of_documents_and_a_workbook_of_stays(job, refusal):
     options = ["--encounters", job.folder / "stays.xlsx", "--ignore", "b"]
     assert "labs.xml is XML but no CDA" in refusal(job.run(*options))
     assert job.run(*options, "--ignore", "labs.xml") == 0
-    notes = [(row["patient_id"], row["status"], row["admission_date"]) for row in job.tables()["notes"]]
-    assert notes == [("007", "ok", None), ("mrn-1", "ok", None), ("mrn-2", "ok", date(2024, 3, 20))]
+    notes = [(row["patient_id"], row["status"]) for row in job.tables()["notes"]]
+    assert notes == [("007", "ok"), ("mrn-1", "ok"), ("mrn-2", "ok")]
+    assert job.tables()["notes"][2]["admission_date"] == date(2024, 3, 20)
     assert job.manifest()["inputs"]["bytes"] == job.input.stat().st_size + len(stays)

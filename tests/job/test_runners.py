@@ -58,7 +58,7 @@ def test_the_job_graph_does_not_grow_with_the_archive(tmp_path):
         pipeline = beam.Pipeline("BundleBasedDirectRunner")
         build_job(
             pipeline,
-            Archive(files, ReadOptions(), 0, References()),
+            Archive(files, ReadOptions(), 0, References(), {}),
             annotator,
             staging,
             job,

@@ -21,7 +21,10 @@ def _programs():
 
 @contextmanager
 def postgres():
-    """Gives a function that runs a psql script and returns its lines."""
+    """Gives a function that runs a psql script and returns its lines. Its `folder` is the server's host.
+
+    The user `test` needs no password, and any other does.
+    """
     programs = _programs()
     # PostgreSQL refuses to run as root. The user's own PG settings must not lead to another server.
     owner = "nobody" if os.geteuid() == 0 else None
@@ -48,6 +51,8 @@ def postgres():
         if owner:
             shutil.chown(folder, owner)
         run("initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+        Path(folder, "data/pg_hba.conf").write_text("local all test trust\nlocal all all scram-sha-256\n")
+        psql.folder = folder
         settings = f"-c listen_addresses='' -c fsync=off -k '{folder}'"
         run("pg_ctl", "start", "-D", "data", "-l", "log", "-w", "-o", settings)
         try:
