@@ -18,7 +18,7 @@ COPY pyproject.toml setup.py README.md constraints.txt ./
 COPY clintemp clintemp
 COPY transforms transforms
 COPY pipelines pipelines
-RUN pip install --no-cache-dir --constraint constraints.txt ".[gcp,pdf,postgres]" \
+RUN pip install --no-cache-dir --constraint constraints.txt ".[aws,azure,delta,gcp,pdf,postgres]" \
     && pip check \
     && clintemp --version
 

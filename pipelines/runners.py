@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 import apache_beam as beam
-from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import (
     DirectOptions,
     GoogleCloudOptions,
@@ -20,6 +19,7 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from clintemp import InputError
 from pipelines.commands.options import Parser, refuse_unknown
+from pipelines.stores import use_stores
 from pipelines.workers import worker_processes
 
 _LOCAL = ("direct", "switchingdirect", "bundlebaseddirect", "fnapi")
@@ -53,7 +53,7 @@ def parse_options(arguments: Sequence[str]) -> PipelineOptions:
             "--template_location is for Dataflow: give --runner DataflowRunner, or leave it out."
         )
     cloud.gcs_read_buffer_size_bytes = cloud.gcs_read_buffer_size_bytes or _BYTES_A_REQUEST
-    FileSystems.set_options(options)
+    use_stores(options)
     return options
 
 
@@ -86,7 +86,9 @@ def open_pipeline(options: PipelineOptions, workers: int) -> Iterator[beam.Pipel
             # DirectRunner would download Prism, and Beam's other local modes listen on every interface.
             direct = options.view_as(DirectOptions)
             direct.direct_running_mode, direct.direct_num_workers = "in_memory", workers
-            runner = FnApiRunner(stack.enter_context(worker_processes(workers)) if workers > 1 else None)
+            runner = FnApiRunner(
+                stack.enter_context(worker_processes(workers, options)) if workers > 1 else None
+            )
             stack.enter_context(_quiet(logging.getLogger("apache_beam")))
         try:
             pipeline = beam.Pipeline(runner, options)

@@ -23,11 +23,13 @@ from typing import Any, cast
 from unittest import mock
 
 import grpc
+from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.portability.api import beam_fn_api_pb2
 from apache_beam.runners.portability.fn_api_runner import worker_handlers
 from apache_beam.runners.worker.sdk_worker import SdkHarness
 from apache_beam.transforms.environments import Environment, SubprocessSDKEnvironment
 
+from pipelines.stores import use_stores
 from transforms.failures import TaskError
 from transforms.progress import LOGGER
 
@@ -39,9 +41,9 @@ _LONGEST_SOCKET_FOLDER = 60
 
 
 @contextmanager
-def worker_processes(count: int) -> Iterator[Environment]:
+def worker_processes(count: int, options: PipelineOptions) -> Iterator[Environment]:
     """The environment in which FnApiRunner finds the workers. Enter it before anything starts a thread."""
-    pool = _Pool(count)
+    pool = _Pool(count, options)
     environment = SubprocessSDKEnvironment(command_string="clintemp")
     urn, _ = environment.to_runner_api_parameter(cast(Any, None))
     parent = tempfile.gettempdir() if len(tempfile.gettempdir()) <= _LONGEST_SOCKET_FOLDER else "/tmp"
@@ -83,7 +85,7 @@ def _grpc_in(folder: str) -> SimpleNamespace:
 
 
 class _Pool:
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, options: PipelineOptions) -> None:
         # Forking shares the imports and the model. It is safe only on Linux, and with no other thread.
         can_fork = sys.platform == "linux" and threading.active_count() == 1
         context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
@@ -93,7 +95,7 @@ class _Pool:
         self._closed = threading.Event()
         for _ in range(count):
             ours, theirs = context.Pipe()
-            process = context.Process(target=_work, args=(theirs,), daemon=True)
+            process = context.Process(target=_work, args=(theirs, options), daemon=True)
             process.start()
             theirs.close()
             self._connections.append(ours)
@@ -163,7 +165,8 @@ class _Handler(worker_handlers.GrpcWorkerHandler):
             future.set(beam_fn_api_pb2.InstructionResponse(instruction_id=name, error=why))
 
 
-def _work(launcher: Connection) -> None:
+def _work(launcher: Connection, options: PipelineOptions) -> None:
+    use_stores(options)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_launcher, daemon=True).start()
     relay = QueueHandler(cast(Any, SimpleNamespace(put_nowait=launcher.send)))

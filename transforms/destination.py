@@ -23,6 +23,14 @@ def is_ours(path: str, output: str) -> bool:
     return first in (MANIFEST, STAGING) or (first in TABLES and _PART.fullmatch(rest) is not None)
 
 
+def check_output(output: str) -> None:
+    if output.startswith("azfs://"):
+        # Beam moves a blob by starting a copy and deleting the original without waiting for it.
+        raise InputError(
+            "Azure URLs can only be read: write the run to a folder, and copy it there afterwards."
+        )
+
+
 def prepare_output(
     output: str, job: Mapping[str, Any], *, overwrite: bool, incremental: bool
 ) -> tuple[Staging | None, Run | None]:

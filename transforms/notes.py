@@ -22,7 +22,7 @@ from clintemp.store.note_rows import failed_rows, place_rows
 from transforms import storage
 from transforms.build import BuildPartition
 from transforms.commit import CommitRun
-from transforms.destination import prepare_output
+from transforms.destination import check_output, prepare_output
 from transforms.failures import without_patient_data
 from transforms.partition import NOTES, PartitionByPatient, Spiller
 from transforms.progress import report_counts
@@ -72,6 +72,7 @@ class WriteTimelines(beam.PTransform):
         if overwrite and incremental:
             raise InputError("Give overwrite or incremental, not both.")
         self._output, self._text = storage.absolute(fspath(output)), text
+        check_output(self._output)
         self._overwrite, self._incremental = overwrite, incremental
         self._tolerance = Tolerance(max_rejected, allow_removal, incremental)
         self._settings = AnnotatorSettings.of(**annotator)

@@ -13,6 +13,8 @@ from http import HTTPStatus
 from typing import Any
 
 from apache_beam.internal.gcp import auth
+from apache_beam.io.aws import s3io
+from apache_beam.io.azure import blobstorageio
 from apache_beam.io.filesystem import BeamIOError, CompressionTypes, FileMetadata, FileSystem
 from apache_beam.io.filesystems import FileSystems
 from apache_beam.io.gcp import gcsio
@@ -20,6 +22,9 @@ from apache_beam.io.gcp import gcsio
 from clintemp import InputError
 
 _BUCKET = re.compile(r"[a-z0-9][a-z0-9._-]*[a-z0-9]")
+_AZURE = re.compile(r"azfs://[a-z0-9]{3,24}/[a-z0-9-]{3,63}(?:/|$)(?!.*[?&]sig=)")
+_EXTRAS = {"s3": ("aws", s3io.BOTO3_INSTALLED), "azfs": ("azure", blobstorageio.AZURE_DEPS_INSTALLED)}
+_CLIENTS = ("google.", "requests.", "botocore.", "azure.", "apache_beam.io.aws.", "apache_beam.io.azure.")
 _ERRNO = {401: errno.EACCES, 403: errno.EACCES, 404: errno.ENOENT}
 
 
@@ -32,22 +37,36 @@ def check_google_cloud(needed_by: str) -> None:
         auth._Credentials._credentials_init = True
 
 
-@contextmanager
-def request(url: str) -> Iterator[None]:
-    """A store's errors become OSErrors that don't quote the URL, which may hold a patient's id."""
+def check_url(url: str) -> None:
     scheme = FileSystems.get_scheme(url)
     if scheme == "gs":
         check_google_cloud("A gs:// URL")
-    if not _BUCKET.fullmatch(bucket := url.split("/")[2]):
-        raise InputError(f"{scheme}://{bucket} is not a bucket's name: give it whole, in lower case.")
+    extra, is_installed = _EXTRAS.get(scheme, (None, True))
+    if not is_installed:
+        raise InputError(f"To open {scheme}:// URLs, run: pip install 'clintemp[{extra}]'")
     try:
         FileSystems.get_filesystem(url)
     except ValueError:
-        raise InputError(f"Beam can't open {scheme}:// URLs here: give a path or a gs:// URL.") from None
+        raise InputError(
+            f"Beam can't open {scheme}:// URLs here: give a path, gs://BUCKET/PATH, s3://BUCKET/PATH or "
+            "azfs://ACCOUNT/CONTAINER/PATH. For a database, give --sql."
+        ) from None
+    if not _BUCKET.fullmatch(bucket := url.split("/")[2]):
+        raise InputError(f"{scheme}://{bucket} is not a bucket's name: give it whole, in lower case.")
+    if scheme == "azfs" and not _AZURE.match(url):
+        raise InputError("Write an Azure URL as azfs://ACCOUNT/CONTAINER/PATH, with no signature after it.")
+
+
+@contextmanager
+def request(url: str) -> Iterator[None]:
+    """A store's errors become OSErrors that don't quote the URL, which may hold a patient's id."""
+    check_url(url)
     try:
         yield
+    except FileNotFoundError:
+        raise FileNotFoundError(errno.ENOENT, "HTTP 404 Not Found") from None
     except Exception as error:
-        if isinstance(error, BeamIOError) or type(error).__module__.startswith(("google.", "requests.")):
+        if isinstance(error, BeamIOError) or type(error).__module__.startswith(_CLIENTS):
             raise _as_os_error(error) from None
         raise
 
@@ -93,7 +112,10 @@ def starting_with(prefix: str, limit: int | None = None) -> list[FileMetadata]:
     """Every object whose URL does, less the empty ones that consoles make to stand for folders."""
     with request(prefix):
         found = FileSystems.match([f"{glob.escape(prefix)}**"], [limit])[0].metadata_list
-    return [file for file in found if limit or not file.path.endswith("/")]
+    # Azure's Data Lake lists each folder as an empty file.
+    folders = {file.path.rpartition("/")[0] for file in found}
+    files = [file for file in found if file.size_in_bytes or file.path not in folders]
+    return [file for file in files if limit or not file.path.endswith("/")]
 
 
 def updated(file: FileMetadata) -> float:
@@ -109,7 +131,7 @@ def candidates(pattern: str) -> list[FileMetadata]:
 
 
 def is_bucket(url: str) -> bool:
-    return url.count("/") < 3
+    return url.count("/") < (4 if url.startswith("azfs:") else 3)
 
 
 def expand(pattern: str) -> dict[str, bool]:

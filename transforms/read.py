@@ -1,7 +1,7 @@
 """Reads an archive's files into spills."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
@@ -29,6 +29,7 @@ from clintemp.store.manifest import digest
 from transforms import storage
 from transforms.destination import is_ours
 from transforms.failures import report_request, without_patient_data
+from transforms.lakes import dead_files
 from transforms.partition import NOTES, STAYS, Spill, Spiller
 from transforms.progress import report
 from transforms.queries import Fetched, Queries
@@ -75,7 +76,7 @@ class Archive:
 
         with _explained(), Containers(_open) as containers:
             named, folders = containers.unpack(*_expand(inputs, output), is_ignored)
-            left_out = set(filter(is_ignored, chain(named, *folders.values())))
+            left_out = _left_out(named, folders, containers, is_ignored)
             named = [path for path in named if path not in left_out]
             folders = {
                 name: [path for path in paths if path not in left_out] for name, paths in folders.items()
@@ -156,11 +157,21 @@ def _expand(patterns: Sequence[str], output: str) -> tuple[list[str], dict[str, 
     return files, folders
 
 
+def _left_out(
+    files: list[str], folders: dict[str, list[str]], containers: Containers, is_ignored: Callable[[str], bool]
+) -> set[str]:
+    paths = set(chain(files, *folders.values()))
+    ignored = set(filter(is_ignored, paths))
+    return ignored | dead_files(paths, ignored, containers.open)
+
+
 def _find_encounters(
     files: list[str], folders: dict[str, list[str]], containers: Containers, options: ReadOptions
 ) -> set[str]:
+    dead = dead_files(set(chain(files, *folders.values())), set(), containers.open)
+    files = [path for path in files if path not in dead]
     for folder, paths in folders.items():
-        visible = [path for path in paths if not path.rpartition("/")[2].startswith((".", "_"))]
+        visible = [path for path in set(paths) - dead if not path.rpartition("/")[2].startswith((".", "_"))]
         # The only file of a zip, or the only sheet, was as good as named.
         is_named = len(visible) == 1 and stored_path(visible[0]) != visible[0]
         stays = [path for path in visible if is_named or Role.ENCOUNTERS in _role(path, containers, options)]

@@ -32,14 +32,18 @@ def _access(path: str) -> AbstractContextManager[None]:
 
 
 def exists(path: str) -> bool:
-    with _access(path):
+    # Azure's file system raises for an absent file.
+    with suppress(FileNotFoundError), _access(path):
         return FileSystems.exists(path)
+    return False
 
 
 def is_file(path: str) -> bool:
     if is_local(path):
         return Path(path).is_file()
-    return not (path.endswith("/") or object_store.is_bucket(path)) and exists(path)
+    if path.endswith("/") or object_store.is_bucket(path):
+        return False
+    return exists(path) and not (path.startswith("azfs:") and is_folder(path))
 
 
 def open_file(path: str) -> BinaryIO:
@@ -108,7 +112,8 @@ def delete(path: str) -> None:
         Path(path).unlink(missing_ok=True)
     else:
         with _access(path):
-            FileSystems.delete([glob.escape(path)])
+            # Beam takes the path for a glob, except on S3.
+            FileSystems.delete([path if path.startswith("s3:") else glob.escape(path)])
 
 
 def delete_folder(folder: str) -> None:

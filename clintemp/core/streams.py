@@ -41,7 +41,7 @@ _COMPRESSIONS: dict[str, tuple[bytes, Callable[[BinaryIO], Any]]] = {
 _OTHER_FORMS = {
     b"PK\x03\x04": "a zip or Excel file: unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel or Word file: save it as CSV or as text",
-    b"PAR1": "a Parquet file, where text is expected: unpack it if it is compressed, or save it as CSV",
+    b"PAR1\x15": "a Parquet file, where text is expected: unpack it if it is compressed, or save it as CSV",
     b"%PDF-": "a PDF file: extract its text first",
 }
 

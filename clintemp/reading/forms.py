@@ -1,7 +1,7 @@
 """Tells a file's form from its first bytes, and gives its records by field whatever the form."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, BinaryIO
@@ -13,6 +13,7 @@ from clintemp.reading import json_arrays, parquet
 from clintemp.reading.columns import Columns, Row, pick
 from clintemp.reading.containers import SHEET
 from clintemp.reading.json_lines import read_objects
+from clintemp.reading.lakes import partition_values
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
 from clintemp.reading.workbooks import Sheet
@@ -43,8 +44,27 @@ class Resources:
 
 
 def open_form(file: BinaryIO, source: str, options: ReadOptions, errors: str = "strict") -> Table | Resources:
-    """The one place that chooses a reader."""
     columns = Columns(options.columns)
+    form = _read_form(file, source, options, columns, errors)
+    if isinstance(form, Resources):
+        return form
+    return _with_partitions(form, partition_values(source), columns)
+
+
+def _with_partitions(table: Table, values: dict[str, str | None], columns: Columns) -> Table:
+    """As if each folder such as note_date=2024-03-09 were a column, unless the file has one of that name."""
+    names = set(map(plain, table.header))
+    added = {name: value for name, value in values.items() if plain(name) not in names}
+    header = [*table.header, *added]
+    best = {field: header[position] for field, position in reversed(columns.locate(header))}
+    fields = {field: added[name] for field, name in best.items() if name in added}
+    return replace(table, header=header, rows=(row | fields for row in table.rows))
+
+
+def _read_form(
+    file: BinaryIO, source: str, options: ReadOptions, columns: Columns, errors: str
+) -> Table | Resources:
+    """The one place that chooses a reader."""
     if SHEET.fullmatch(source):
         sheet = Sheet(file, source, columns.known)
         return Table(sheet.header, sheet.rows(columns.locate(sheet.header)))

@@ -31,6 +31,7 @@ _DATED_FOLDER = re.compile(
 )
 _OTHER_FOLDER = re.compile(r"(?:^|/)(?:[^\d/]+|(?:batch|part|export|ward|unit|site|notes)[^/]*)$", re.I)
 _PATIENT_IN_NAME = re.compile(r"(?<![a-z])(?:p|pt|pat|patient|mrn|subj|subject)[-_ ]?(\d+)", re.I)
+_MESSAGES_OR_CDA = re.compile(r"\s*(?:(?:MSH|FHS|BHS)\|\^~|(?:<[?!][^>]*>\s*)*<(?:\w+:)?ClinicalDocument\b)")
 _IN_LAYOUT = {"*": "[^/]*", "{patient_id}": "(?P<patient_id>[^/]+?)", "{note_id}": "(?P<note_id>[^/]+)"}
 
 
@@ -39,7 +40,9 @@ def as_table(file: BinaryIO, source: str, options: ReadOptions) -> Table | Resou
     try:
         # Column names are ASCII, so a file in an unknown encoding can still show that it is a table.
         lenient = not options.encoding.lower().replace("-", "").startswith(("utf16", "utf32"))
-        form = open_form(file, source, replace(options, encoding="ascii") if lenient else options, "replace")
+        # By its name alone, since folders such as mrn=7/date=2024-03-09 would make any note a table.
+        name = posixpath.basename(source)
+        form = open_form(file, name, replace(options, encoding="ascii") if lenient else options, "replace")
     except InputError:
         return None
     if isinstance(form, Resources):
@@ -68,6 +71,8 @@ def read_text_file(file: BinaryIO, source: str, options: ReadOptions) -> Row:
         raise
     except InputError:
         return {"reason": Reason.MALFORMED}
+    if _MESSAGES_OR_CDA.match(text):
+        raise InputError(f"{source} holds HL7 messages or a CDA document: name such files .hl7 or .xml.")
     return {"reason": Reason.BAD_ENCODING} if is_misread(text, stream.encoding) else {"text": text}
 
 

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -12,6 +13,8 @@ from clintemp import InputError
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """One line, like every other refusal, where argparse would print the usage first."""
+        # A database's URL in the wrong place may hold a password.
+        message = re.sub(r"://\S+", "://…", message)
         self.exit(2, f"clintemp: {message[0].upper()}{message[1:]}. See `{self.prog} --help`.\n")
 
 

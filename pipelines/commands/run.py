@@ -127,7 +127,9 @@ def main(args: argparse.Namespace) -> None:
     from pipelines.launch import launch
     from pipelines.progress import summarise
     from pipelines.runners import parse_options
+    from pipelines.stores import check_stores
     from transforms import storage
+    from transforms.destination import check_output
     from transforms.queries import Queries
     from transforms.read import Archive
     from transforms.settings import AnnotatorSettings
@@ -135,9 +137,10 @@ def main(args: argparse.Namespace) -> None:
     url = _database_url(args)
     inputs = [path for path in args.inputs if path != url]
     options = parse_options(args.passed_on)
-    check_cluster(
-        options, [*inputs, *args.encounters, args.output, args.model, args.vocabulary, args.headings]
-    )
+    paths = [*inputs, *args.encounters, args.output, args.model, args.vocabulary, args.headings]
+    check_output(args.output)
+    check_cluster(options, paths)
+    check_stores(options, paths)
     output = storage.absolute(args.output)
     reading = ReadOptions(
         dict(map(_column, args.column)),

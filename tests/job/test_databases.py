@@ -8,6 +8,7 @@ import pytest
 from clintemp.reading import ReadOptions
 from clintemp.reading.database import PASSWORD_VARIABLE, Database
 from clintemp.reading.records import table_records
+from pipelines.cli import main
 from tests.postgres import postgres
 from transforms.build import BuildPartition
 
@@ -126,6 +127,15 @@ def test_a_mistyped_url_does_not_show_its_password(job, refusal, monkeypatch, wr
     # Should one be taken for a URL with no host, it must not lead to the machine's own server.
     monkeypatch.setenv("PGHOST", str(job.folder))
     assert "hunter2" not in refusal(job.run(*options, inputs=[written]))
+
+
+def test_a_url_in_the_wrong_place_does_not_show_its_password(job, refusal):
+    written = "postgresql://reader:hunter2@/notes"
+    assert "hunter2" not in refusal(job.run("--encounters", written))
+    assert "hunter2" not in refusal(main(["view", written, "--patient=7"]))
+    with pytest.raises(SystemExit) as raised:
+        main([written])
+    assert "hunter2" not in refusal(raised.value.code)
 
 
 def test_postgresql_gives_notes_and_stays_and_its_password_is_kept_nowhere(job, server, capfd, caplog):

@@ -86,6 +86,8 @@ def test_unreadable_documents_are_rejected_each_with_its_reason(archive):
     ("files", "message"),
     [
         ({"a.xml": "<notes><note>Gout.</note></notes>", "b.xml": CDA}, "no CDA document"),
+        ({"feed.txt": GOUT}, "name such files .hl7"),
+        ({"p1/a.txt": CDA}, "name such files .hl7 or .xml"),
         ({"n.csv": "id,mrn,text\n1,7,a", "manual.pdf": pdf(["Columns"])}, "names no patient"),
         ({"n.html": "<table><tr><th>MRN<th>Note text<tr><td>7<td>Gout.</table>"}, "table of notes"),
         ({"2024/p1_a.rtf": "{\\rtf1 a}", "2024/p2_a.rtf": "{\\rtf1 b}"}, "--layout"),

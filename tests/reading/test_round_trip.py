@@ -8,6 +8,7 @@ import io
 import json
 import lzma
 from datetime import date
+from urllib.parse import quote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -67,6 +68,15 @@ def parquet(notes):
     return file.getvalue()
 
 
+def hive(notes):
+    files = {}
+    for patient, note, day, text in notes:
+        file = io.BytesIO()
+        pq.write_table(pa.table({"note_id": [note], "text": [text]}), file)
+        files[f"patient_id={quote(patient)}/note_date={day}/{note}.parquet"] = file.getvalue()
+    return files
+
+
 def records(notes):
     return [dict(zip(FIELDS, note, strict=True)) for note in notes]
 
@@ -106,6 +116,7 @@ FORMS = {
     "utf-16": lambda notes: {"n.csv": delimited(notes).encode("utf-16")},
     "json lines": lambda notes: {"n.jsonl": json_lines(records(notes))},
     "parquet": lambda notes: {"n.parquet": parquet(notes)},
+    "hive": hive,
     "fhir": lambda notes: {"DocumentReference.ndjson": json_lines(documents(notes))},
     "fhir bundle": lambda notes: {"n.ndjson": bundle(notes)},
     "text files": text_files,
