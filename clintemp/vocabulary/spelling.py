@@ -131,3 +131,7 @@ def _slices(strings: pa.Array | pa.ChunkedArray) -> Iterator[pa.Array]:
     for start in range(0, max(len(strings), 1), _AT_ONCE):
         part = strings.slice(start, _AT_ONCE)
         yield part.combine_chunks() if isinstance(part, pa.ChunkedArray) else part
+
+
+def names_a_site(name: str) -> bool:
+    return any(has_role(SAME.get(word, word), Role.SITE) for word in name.lower().split())

@@ -28,6 +28,7 @@ from clintemp.vocabulary.lists import (
     read_terms_file,
 )
 from clintemp.vocabulary.misspellings import Speller
+from clintemp.vocabulary.phases import Phases
 from clintemp.vocabulary.releases import Release, find_release
 from clintemp.vocabulary.searching import shorter_names, without_dose_form
 from clintemp.vocabulary.senses import Senses
@@ -87,7 +88,8 @@ class Vocabulary:
         self.release: dict[Kind, TermIndex] = {}
         if release:
             self._add(release)
-        self._hierarchy = Hierarchy(self._table, built, numbers, [row.concept for row in rows])
+        self.phases = Phases()
+        self._hierarchy = Hierarchy(self._table, built, numbers, [row.concept for row in rows], self.phases)
         self.is_drug = np.zeros(len(self._table) + 1, dtype=bool)
         self.is_drug[: self.listed_count] = np.append(is_drug, built.is_drug)
         self.kind, self.course = (
@@ -198,7 +200,10 @@ class Vocabulary:
         )
         if not rows and standard_codes:
             rows = self._with_code(text, CODE_COLUMNS)
-        return self._concepts(rows) if rows else self._as_in_a_note(text)
+        if rows:
+            return self._concepts(rows)
+        found = self._as_in_a_note(text)
+        return [one._replace(icd10cm=self.phases.code_for(text, one.icd10cm)) for one in found]
 
     def _as_in_a_note(self, text: str) -> list[Concept]:
         """What a note's phrase of these words is named, if they are all real words."""

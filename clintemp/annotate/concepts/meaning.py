@@ -21,6 +21,7 @@ from clintemp.vocabulary.word_lists import DRUG_ENDING, DRUG_FORMS, FILED_BY_SIT
 
 _ENDINGS = list(spell(["supplement", "level", "test"])[0]["key"])
 _VACCINE = spell(["vaccine"])[0]["key"]
+_TESTING = "test tests tested testing screen screened screening serology serologies assay"
 _AFTER_A_DRUG = " ".join([*sorted(DRUG_FORMS), SALTS])
 
 
@@ -39,7 +40,7 @@ class Meanings:
         self._listed = term >= 0
         """The list has had its say, if only that these words name none of its concepts."""
         self._is_vaccine = np.zeros(len(events), dtype=bool)
-        self._is_level = np.zeros(len(events), dtype=bool)
+        self._is_test = np.zeros(len(events), dtype=bool)
         self._settle_abbreviations()
         self._try_built()
         self._look_past_light_heads()
@@ -100,7 +101,7 @@ class Meanings:
         found = longest_terms(words, vocabulary.index, before, self._is_head)
         fits = vocabulary.is_drug[vocabulary.index.concept[found.term]] & (found.last == before)
         at = at[fits]
-        self._first[at], self._listed[at], self._is_level[at] = found.first[fits], True, True
+        self._first[at], self._listed[at], self._is_test[at] = found.first[fits], True, True
         self.concept[at] = self._levels_of(vocabulary.index.concept[found.term[fits]])
 
     def _levels_of(self, drugs: Array) -> list[int]:
@@ -155,6 +156,11 @@ class Meanings:
         measured = (listed == Kind.TREATMENT) & (is_level | (kind == Kind.TEST) & self._alone)
         measured &= ~self._is_vaccine
         sought = (listed == Kind.PROBLEM) & (kind == Kind.TEST) & self._alone
+        is_assayed = self._vocabulary.is_drug[drugs] & (listed == Kind.TREATMENT) & self._reads_as_assay()
+        is_tested_for = (listed == Kind.PROBLEM) & self._follows(_TESTING, "for")
+        measured |= is_assayed
+        sought |= is_tested_for
+        self._is_test |= is_assayed | is_tested_for
         at = np.flatnonzero(given | measured | sought)
         ending = np.select([given[at], measured[at]], _ENDINGS[:2], _ENDINGS[2])
         twin = index.concept[index.find(words.key_of(self._first[at], self._last[at]) + ending)]
@@ -163,14 +169,27 @@ class Meanings:
         # The model takes many a rare drug for a test. A level has a number after it, or stands among results.
         batch, last = words.batch, self._last[at]
         has_result = (batch.tokens.shape[last[:, None] + [1, 2]] == Shape.NUMBER).any(axis=1)
-        has_result |= is_level[at] | (batch.section[last] == Section.RESULTS)
+        has_result |= is_level[at] | is_assayed[at] | (batch.section[last] == Section.RESULTS)
         measured[at] &= has_result | (twin != NO_CONCEPT)
         stays = (twin == NO_CONCEPT) & ~measured[at] & ~sought[at]
         self.concept[at] = np.where(stays, self.concept[at], twin)
-        self._is_level[at] |= (measured & is_level & self._vocabulary.is_drug[drugs])[at]
+        self._is_test[at] |= (measured & is_level & self._vocabulary.is_drug[drugs])[at]
         self._last += measured & is_level
         self.is_test_for = sought | measured & ~is_level
         """The words name what was tested for, and must not pass for that thing."""
+
+    def _follows(self, words: str, link: str) -> Array:
+        tokens, sentence = self._words.batch.tokens, self._words.batch.sentence
+        follows = tokens.among(words)[self._first - 2] & tokens.among(link)[self._first - 1]
+        return follows & (sentence[self._first - 2] == sentence[self._first])
+
+    def _reads_as_assay(self) -> Array:
+        """As in "serum calcitonin" and "levels of erythropoietin", or a hormone that the model takes for a test."""
+        batch = self._words.batch
+        in_blood = batch.tokens.among("serum")[self._first - 1] & ~batch.starts[self._first]
+        is_hormone = batch.tokens.among("factor hormone")[self._last] & (self._events.kind == Kind.TEST)
+        is_level = self._follows("level levels", "of") & ~batch.tokens.among("dose")[self._first - 3]
+        return in_blood | is_hormone | is_level
 
     def _drop_other_uses(self) -> None:
         words, batch, events = self._words, self._words.batch, self._events
@@ -274,7 +293,7 @@ class Meanings:
     def kinds(self) -> Array:
         kind = self._vocabulary.kind[self.concept]
         kind = np.where(kind == NO_KIND, self._vocabulary.kind[self.parent], kind)
-        kind = np.where(self._is_level, Kind.TEST, kind)
+        kind = np.where(self._is_test, Kind.TEST, kind)
         doubtful = self._alone & self._words.has(Role.LOOSE, self._head) & (kind != Kind.OTHER)
         return np.where((kind == NO_KIND) | doubtful, self._events.kind, kind)
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from clintemp.annotate.batch import Batch
 from clintemp.annotate.concepts.abbreviations import settle
+from clintemp.annotate.concepts.codes import true_codes
 from clintemp.annotate.concepts.matching import Words, longest_terms
 from clintemp.annotate.concepts.meaning import Meanings
 from clintemp.annotate.concepts.phrases import Essence, find_phrases
@@ -81,6 +82,7 @@ def name_events(batch: Batch, events: Events, times: Times, terms: Terms, vocabu
     events.kind, course = meanings.kinds(), meanings.courses()
     events.confidence = np.where(meanings.is_sites, 1, np.minimum(events.confidence, _ALL_BUT_CERTAIN))
     columns = vocabulary.describe(meanings.concept, meanings.parent)
+    columns["icd10cm"] = true_codes(columns["icd10cm"], words, phrases, meanings, vocabulary)
     ending = pc.if_else(pa.array(meanings.is_test_for), " test", "")
     unlisted = pc.binary_join_element_wise(essence.text(words, count), ending, "")
     columns["concept"] = pc.coalesce(columns["concept"], unlisted)

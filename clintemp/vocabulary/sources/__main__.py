@@ -59,6 +59,7 @@ def build(corpora: Path, folder: Path) -> int:
     writing.write_concepts(folder, merged)
     writing.write_names(folder, merged)
     writing.write_loinc_names(folder, corpus)
+    writing.write_phases(folder, Icd10cm(corpus, []).phases())
     writing.write_words(folder, merged, _edited_texts(corpus))
     return len(merged.concepts)
 

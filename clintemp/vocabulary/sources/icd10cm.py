@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from clintemp.vocabulary.lists import Row
+from clintemp.vocabulary.lists import Row, read_terms_file
+from clintemp.vocabulary.sources.assumptions import adds_side_or_sex, phase_of, says_more
 from clintemp.vocabulary.sources.book_index import entries_above, with_optional_words, wordings
 from clintemp.vocabulary.sources.corpus import Corpus
 from clintemp.vocabulary.sources.drafts import Draft, alternatives, is_phrase, key_of
@@ -36,9 +37,6 @@ _UNSPECIFIED = re.compile(r",? (?:of )?unspecified(?: (?:site|organism|type|side
 _BRACKETS = re.compile(r" ?\([^)]*\)| ?\[[^\]]*\]")
 _RESIDUAL = re.compile(r"\b[Oo]ther\b")
 _LEFTOVERS = re.compile(r"(?i)\bother\b|unspecified|elsewhere|\band\b")
-_SIDE_OR_SEX = re.compile(
-    r"\b(?:left|right|bilateral|male|female)\b(?! (?:ventric|atri|heart|bundle|genital|pelvic))"
-)
 _SEVERITIES = ("mild", "moderate", "severe", "massive")
 _SEE_DEPTH = 3
 
@@ -51,6 +49,7 @@ class Icd10cm:
         self._corpus, self._groups = corpus, Groups("ICD-10-CM")
         self.rows = {row["code"]: row for row in corpus.rows("icd10cm.tsv.gz") if row["code"][1:2].isdigit()}
         self.rows = {code: row for code, row in self.rows.items() if "-" not in code}
+        self._misfiled = {key_of(row["name"]) for row in read_terms_file("misfiled")}
 
     def valid(self, code: str) -> str:
         """The code, less the dash and any characters that only a 7th needs; "" if it is none."""
@@ -68,17 +67,32 @@ class Icd10cm:
             return
         if code[0] == "Q" and "congenital" not in names[0] and _says_little(names[0]):
             return
-        while self._assumes_more(code, names[0]):
-            code = self.rows[code]["parent"]
+        is_misfiled = key_of(names[0]) in self._misfiled
+        names[1:] = [name for name in names[1:] if key_of(name) not in self._misfiled]
+        code = "" if is_misfiled else self._true_of(names[0], code)
+        if not code:
+            yield Draft(names, "problem", [] if is_misfiled else parents)
+            return
         parents = [*parents, *self._curated_with(code), *self._titles_above(code), *self._groups.of(code)]
         yield Draft(names, "problem", parents, icd10cm=code, title=self.rows[code]["title"])
 
-    def _assumes_more(self, code: str, name: str) -> bool:
-        """Whether the code's title gives a side or a sex that the name does not."""
-        row = self.rows[code]
-        added = set(_SIDE_OR_SEX.findall(row["title"].lower())) - set(name.split())
-        parent = self.rows.get(row["parent"])
-        return bool(added and parent and not added <= set(_SIDE_OR_SEX.findall(parent["title"].lower())))
+    def _true_of(self, name: str, code: str) -> str:
+        """The nearest code, from this one up, whose title says no more than the name; "" if none does."""
+        while row := self.rows.get(code):
+            above = self.rows.get(row["parent"], row)
+            if not adds_side_or_sex(row["title"], above["title"], name) and not says_more(row["title"], name):
+                return code
+            code = row["parent"]
+        return ""
+
+    def phases(self) -> Iterator[tuple[str, str, str]]:
+        """Each acute or chronic code, which it is, and the nearest code above it that is neither."""
+        for code, row in self.rows.items():
+            if phase := phase_of(row["title"]):
+                above = code
+                while above in self.rows and phase_of(self.rows[above]["title"]):
+                    above = self.rows[above]["parent"]
+                yield code, phase, above if above in self.rows else ""
 
     def _curated_with(self, code: str) -> list[str]:
         """The one curated concept with a code, unless that is a code for leftovers."""

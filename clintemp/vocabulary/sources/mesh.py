@@ -15,6 +15,8 @@ _BRANCHES = {
 }
 """C22 has the diseases of animals, and C23.550.291 attributes such as "Recurrence"."""
 _MIN_DEPTH = 1
+_ANY_TUMOR = re.compile(r"(?:neoplasm|tumor|adenoma|polyp|cyst)s?$")
+"""A curated cancer has the id of its site's neoplasms, which may be benign."""
 
 
 class Mesh:
@@ -65,5 +67,8 @@ class Mesh:
                 numbers = [number for number in self._numbers[heading] if branch.match(number)]
                 if is_phrase(name) and any(number.count(".") >= _MIN_DEPTH for number in numbers):
                     same = [self._curated[heading]] if kind == "problem" and heading in self._curated else []
-                    yield Draft([name], kind, same + self._curated_above(numbers), mesh=heading)
+                    parents = same + self._curated_above(numbers)
+                    if _ANY_TUMOR.search(name):
+                        parents = [parent for parent in parents if not parent.endswith(" cancer")]
+                    yield Draft([name], kind, parents, mesh=heading)
                     break

@@ -67,6 +67,11 @@ def write_loinc_names(folder: Path, corpus: Corpus) -> None:
     _write(folder, "loinc", {"loinc": codes, "title": titles})
 
 
+def write_phases(folder: Path, phases: Iterable[tuple[str, str, str]]) -> None:
+    columns = map(_strings, zip(*phases, strict=True))
+    _write(folder, "phases", dict(zip(("icd10cm", "phase", "of_any_phase"), columns, strict=True)))
+
+
 def write_words(folder: Path, merged: Merged, texts: Iterable[str]) -> None:
     """Every word of `texts`, which must never be corrected, and the drugs' names that a word may be corrected to."""
     words = sorted({word for text in texts for word in WORD.findall(text.lower())})
