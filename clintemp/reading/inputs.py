@@ -21,7 +21,7 @@ from clintemp.reading.records import read_encounters, read_records
 
 _NOT_DATA = re.compile(
     r"(?:^|/)(?:\.[^/]|~\$|__MACOSX/|_temporary/|_SUCCESS|_committed_|_started_|_(?:common_)?metadata$)"
-    r"|/(?:readme|license|sha256sums|changelog|robots)(?:\.\w+)?$|/(?:index\.html|thumbs\.db|desktop\.ini)$"
+    r"|/(?:read[ _-]?me|license|sha256sums|changelog|robots)(?:\.\w+)?$|/(?:index\.html|thumbs\.db|desktop\.ini)$"
     r"|\.(?:sql|py|sh|r|ipynb|log|crc|md5|sha256|ya?ml|ann)$",
     re.IGNORECASE,
 )

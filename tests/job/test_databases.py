@@ -78,8 +78,10 @@ def test_a_job_resumes_only_on_the_same_rows(job, small_partitions, annotated, h
         assert job.run("--sql", NOTES, "--workers=1", **sqlite(job)) == 2
     done = len(annotated)
     job.records[0]["text"] += " Gout." * has_changed
+    left_by_a_kill = job.output / ".clintemp-staging-rows/spills"
+    left_by_a_kill.mkdir(parents=True)
     assert done and job.run("--sql", NOTES, "--workers=1", **sqlite(job)) == 0
-    assert len(annotated) == len(job.records) + done * has_changed
+    assert len(annotated) == len(job.records) + done * has_changed and not left_by_a_kill.exists()
     assert {row["text"] for row in job.tables()["texts"]} == {row["text"] for row in job.records}
 
 

@@ -103,6 +103,7 @@ def test_each_sheet_is_a_table(archive):
             [*HEADER, "visit_id"],
         ],
         stays=[["patient_id", "visit_id", "admit_date"], [7, 5.0, datetime(2024, 3, 20, 23, 30)]],
+        Read_me=[["Exported in April"]],
     )
     found = archive({"n.xlsx": book, "~$n.xlsx": "lock"})
     assert notes(found, "patient_id note_date admission_date") == [("7", DAY, date(2024, 3, 20))]
