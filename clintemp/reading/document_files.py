@@ -8,6 +8,7 @@ from clintemp.core.delimited import TITLE_LINES
 from clintemp.core.errors import InputError
 from clintemp.core.streams import COMPRESSED_SUFFIX, open_content
 from clintemp.reading.columns import Columns, Row
+from clintemp.reading.containers import DamagedZipError
 from clintemp.reading.documents import MAX_DOCUMENT_BYTES, Document, Format, format_of, read_documents
 from clintemp.reading.options import ReadOptions
 from clintemp.reading.reasons import Reason
@@ -27,13 +28,23 @@ def read_document_file(file: BinaryIO, source: str, options: ReadOptions, given:
     """`given` holds what the file's path or a manifest says."""
     suffix = SUFFIX.search(source)
     assert suffix
-    # One byte over the limit is enough to reject it.
-    data = open_content(file, source).read(MAX_DOCUMENT_BYTES + 1)
+    form = format_of(suffix[1])
+    try:
+        # One byte over the limit is enough to reject it.
+        data = open_content(file, source).read(MAX_DOCUMENT_BYTES + 1)
+    except InputError as error:
+        if form is Format.HL7 or isinstance(error, DamagedZipError):
+            raise
+        # It is one note, and its path may be its patient's id.
+        return [given | {"reason": Reason.DAMAGED_DOCUMENT}]
     documents = read_documents(data, suffix[1], options.encoding)
-    first, form = documents[0], format_of(suffix[1])
+    first = documents[0]
     if form not in NAME_THEIR_PATIENTS:
         _refuse_table(first.text or "", source, options)
         return [given | {"text": first.text, "reason": first.reason}]
+    if form is Format.HL7 and len(data) > MAX_DOCUMENT_BYTES:
+        # One rejected record would stand for all its messages.
+        raise InputError(f"{source} has over {MAX_DOCUMENT_BYTES >> 20} MiB of messages: split it.")
     if form is Format.CDA and first == Document(reason=Reason.UNSUPPORTED_ATTACHMENT):
         raise InputError(
             f"{source} is XML but no CDA document: export its notes as a table or, if it holds none, leave "

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from clintemp.core.schemas import TABLES
 from clintemp.models.model import SHIPPED
 from pipelines.cli import main
 from tests.cluster.conftest import without_sources
@@ -28,7 +29,10 @@ def where(job, bucket):
 
 def stored(job, bucket, name="out"):
     folder = bucket.fetch(name, job.folder / os.urandom(4).hex())
-    assert len(bucket.names(f"{name}/")) == 7 * json.loads(bucket.get(f"{name}/run.json"))["partitions"] + 1
+    assert (
+        len(bucket.names(f"{name}/"))
+        == len(TABLES) * json.loads(bucket.get(f"{name}/run.json"))["partitions"] + 1
+    )
     return without_sources(job.tables(folder))
 
 

@@ -3,6 +3,7 @@ import gzip
 import pytest
 
 from clintemp import InputError
+from clintemp.reading.documents import MAX_DOCUMENT_BYTES
 from tests.reading.document_writers import cda, mdm, obx, pdf, picture, segment
 
 GOUT = mdm(obx("Gout."), sent="20240326")
@@ -76,10 +77,13 @@ def test_unreadable_documents_are_rejected_each_with_its_reason(archive):
         "p1/c.xml": CDA[:-30],
         "p1/d.rtf": "{\\rtf1 Gout.}",
     }
-    assert outcome(archive(files)) == (
-        [("p1", "Gout.")],
-        ["damaged_document", "damaged_document", "scanned_document"],
-    )
+    files["p1/e.html.gz"] = gzip.compress(b"<p>Gout.</p>")[:-5]
+    assert outcome(archive(files)) == ([("p1", "Gout.")], [*["damaged_document"] * 3, "scanned_document"])
+
+
+def test_a_file_of_messages_over_the_limit_stops_the_run(archive):
+    with pytest.raises(InputError, match="split it"):
+        archive({"feed.hl7": GOUT * (MAX_DOCUMENT_BYTES // len(GOUT) + 1)})
 
 
 @pytest.mark.parametrize(
