@@ -116,7 +116,6 @@ class Annotator:
 
 
 def in_batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
-    """At least one batch, so that no notes give empty tables."""
     batch: list[Note] = []
     size = 0
     for note in notes:
@@ -126,7 +125,8 @@ def in_batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
             batch, size = [], 0
         batch.append(note)
         size += len(note.text) + _NOTE_OVERHEAD
-    yield batch
+    if batch:
+        yield batch
 
 
 def _check(text: str) -> None:

@@ -1,7 +1,7 @@
 """The tables of annotated notes, and their columns from arrays."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from clintemp.core.arrays import Array, Days
 from clintemp.core.hashing import code
 from clintemp.core.labels import Label
-from clintemp.core.schemas import MEASUREMENTS
+from clintemp.core.schemas import MEASUREMENTS, TABLES
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +26,13 @@ class Annotations:
 
     @classmethod
     def joined(cls, parts: Iterable["Annotations"]) -> "Annotations":
-        return cls(*map(pa.concat_tables, zip(*(vars(part).values() for part in parts), strict=True)))
+        tables = [vars(part) for part in parts]
+        return cls(
+            *(
+                pa.concat_tables([part[name] for part in tables] or [TABLES[name].empty_table()])
+                for name in (column.name for column in fields(cls))
+            )
+        )
 
 
 @cache

@@ -74,6 +74,8 @@ def _of_drugs(events: pa.Table, marked: Marked, mention: np.ndarray) -> Iterator
         columns[name] = np.where(
             (problem < 0) | is_slight, 0, marked.fact[problem] + 1 - (marked.fact[problem] < 0)
         )
-    is_taken = pc.equal(events["standing"], "fact").to_numpy() & (marked.standing != Standing.FINDING)
+    is_taken = pc.equal(events["standing"], "fact").fill_null(False).to_numpy() & (
+        marked.standing != Standing.FINDING
+    )
     for at in np.flatnonzero(is_taken | (marked.fact >= 0)).tolist():
         yield from ((name, mention[at], column[at]) for name, column in columns.items() if column[at])

@@ -38,6 +38,7 @@ from clintemp.annotate.values.days import DAY_FEATURES, choose_dates
 from clintemp.annotate.values.find import shortlist_values
 from clintemp.annotate.values.pairs import VALUE_FEATURES
 from clintemp.annotate.values.rivals import RIVAL_FEATURES
+from clintemp.annotate.values.specimens import SPECIMEN_FEATURES
 from clintemp.core.arrays import Array
 from clintemp.core.claims import Bound
 from clintemp.core.hashing import code
@@ -198,11 +199,16 @@ def learn_values(trainer: Trainer) -> None:
             yield Lesson(pairs, detail_labels.value_labels(pairs, heads))
 
     def second_look(fold: Fold, first: Lesson) -> Lesson:
-        shortlist, _ = shortlist_values(first.source, fold.model)
+        shortlist = shortlist_values(first.source, fold.model)
         return Lesson(shortlist, {"value": first.labels["rough_value"][shortlist.at]})
 
     first = [(fold, list(lessons(fold))) for fold in trainer.folds]
-    trainer.learn("values", VALUE_FEATURES, [of_fold for _, of_fold in first])
+    for stage, task, features in (
+        ("values", "rough_value", VALUE_FEATURES),
+        ("specimens", "specimen", SPECIMEN_FEATURES),
+    ):
+        of_task = [[Lesson(one.source, {task: one.labels[task]}) for one in of_fold] for _, of_fold in first]
+        trainer.learn(stage, features, of_task)
     trainer.learn(
         "rival_values",
         RIVAL_FEATURES,

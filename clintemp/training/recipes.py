@@ -70,7 +70,8 @@ RECIPES = {
     "mentions": Recipe(_FACT, l2=20.0, min_count=3, smallest=0.02),
     "actions": Recipe(("context", "pairs", "tense", "layout", "phases"), l2=5.0, smallest=0.02),
     "anchors": Recipe(("position", "wording", "setting", "judgements"), l2=18.0, min_count=3, smallest=0.02),
-    "values": Recipe(("position", "wording", "name", "number", "specimen"), l2=2.0, smallest=0.02),
+    "values": Recipe(("position", "wording", "name", "number"), l2=2.0, smallest=0.02),
+    "specimens": Recipe(("specimen",), l2=1.0, exact=True),
     "rival_values": Recipe(("rivals", "meaning"), l2=3.0, exact=True),
     "drugs": Recipe(
         ("frame", "list", "first_pass", "context", "pairs", "tense", "layout", "clause"),

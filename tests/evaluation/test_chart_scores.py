@@ -7,7 +7,7 @@ import pytest
 
 import clintemp
 from clintemp.core import schemas
-from clintemp.evaluation.charts import Judgement, measure
+from clintemp.evaluation.charts import Judgement, f1_of, measure
 from clintemp.labelled.judging import Verdict
 from clintemp.models.model import Model
 from clintemp.timeline.build import Timelines
@@ -47,7 +47,9 @@ def judged(*entries):
             phrase = {f"phrase_{name}": offset for name, offset in span.items()}
             events.append({"patient_id": "p", "note_id": "n", "entry_id": words, **span, **phrase})
     tables = pa.Table.from_pylist(events, schemas.EVENTS), pa.Table.from_pylist(rows, schemas.TIMELINE)
-    return Judgement.of([chart], Timelines(*tables, schemas.PRECEDENCE.empty_table()))
+    return Judgement.of(
+        [chart], Timelines(*tables, schemas.PRECEDENCE.empty_table(), schemas.MEASUREMENTS.empty_table())
+    )
 
 
 def test_each_verdict_and_measure(annotator):
@@ -135,3 +137,33 @@ def test_one_tiny_chart_teaches_nothing_and_says_so(tmp_path, capsys):
     (tmp_path / "p.txt").write_text("## p\n### n note=2020-03-10\nWell.")
     assert main(["train", str(tmp_path / "p.txt"), "--output", str(tmp_path / "model")]) == 2
     assert "too few labels" in capsys.readouterr().err
+
+
+def test_values_and_drugs_are_scored_by_mention():
+    (chart,) = read_charts(
+        """## p
+f1 | key | drug | aspirin | - | ..2021-01-01 | ongoing | -
+### n note=2021-01-01
+[Cr|m creatinine 1.0@? 1.8@2021-01-01] 1.0 -> 1.8. Start [aspirin|f1 started dose=81 freq=bid] 81 bid. Goal K 4.
+""",
+        "test",
+    )
+    events = []
+    for word, details in {"Cr": {}, "aspirin": {"dose": "81", "action": "stopped"}, "K": {}}.items():
+        start = chart.notes[0].text.index(word)
+        span = {"start_char": start, "end_char": start + len(word)}
+        phrase = {f"phrase_{name}": offset for name, offset in span.items()}
+        events.append({"patient_id": "p", "note_id": "n", "event_id": word, **span, **phrase, **details})
+    day = {"earliest": date(2021, 1, 1), "latest": date(2021, 1, 1)}
+    values = [
+        {"event_id": name, "text": text, **day} for name, text in (("Cr", "1.0"), ("Cr", "1.8"), ("K", "4"))
+    ]
+    timelines = Timelines(
+        pa.Table.from_pylist(events, schemas.EVENTS),
+        schemas.TIMELINE.empty_table(),
+        schemas.PRECEDENCE.empty_table(),
+        pa.Table.from_pylist(values, schemas.MEASUREMENTS),
+    )
+    details = Judgement.of([chart], timelines).details
+    shares = {name: f1_of(name, *details) for name in ("values", "doses", "actions", "frequencies")}
+    assert shares == {"values": (2, 5), "doses": (2, 2), "actions": (0, 2), "frequencies": (0, 1)}

@@ -13,6 +13,7 @@ from clintemp.annotate.mentions import Spans
 from clintemp.core.arrays import Array, last_at_or_before, run_starts
 from clintemp.core.hashing import join
 from clintemp.models.blocks import AnyBlock, Block, bag, bucket
+from clintemp.text.tokens import Gap
 from clintemp.text.words import Shape
 
 _BAG_TOKENS = 8
@@ -102,7 +103,7 @@ def position_features(pairs: Attachments, window: int) -> Iterator[AnyBlock]:
         for so_far in (clauses.comma_count, clauses.bracket_count, clauses.finite_count)
     )
     cells = np.where(rows == 0, np.minimum(np.abs(lines.cell[item.first] - lines.cell[name.last]), 4), 5)
-    bracket = last_at_or_before(tokens.among("( ) [ ]"))
+    bracket = last_at_or_before(tokens.among("( ) [ ]") | (tokens.gap == Gap.PARAGRAPH))
     opened = [tokens.among("( [")[bracket[at]] for at in (name.last, item.first)]
     opens_line = [np.minimum(at - lines.opening[lines.line[at]], 3) for at in (name.first, item.first)]
     fills_cell = join(lines.cell_starts[item.first], lines.cell_starts[item.last + 1])

@@ -111,7 +111,10 @@ def _frame(drugs: Drugs, window: int) -> Iterator[AnyBlock]:
         verbs = clauses_of(batch).finite_count
         columns += [
             (f"{side} phase+steps", join(phase, steps)),
-            (f"{side} phase+verbs", join(phase, verbs[token] == verbs[head], steps > 4, batch.tag[token])),
+            (
+                f"{side} phase+verbs",
+                join(phase, (verbs[token] == verbs[head]) & (token >= 0), steps > 4, batch.tag[token]),
+            ),
             (f"{side} phase+lead", join(phase, word[token - 1] * (token >= 0), steps > 4)),
         ]
     yield Block(
@@ -134,7 +137,7 @@ def _list(drugs: Drugs, window: int) -> Iterator[AnyBlock]:
     heading = np.where(line - heading <= _LINES_UP, heading, -1)
     opening = np.where(heading >= 0, lines.opening[heading], -1)
     is_listed = head - lines.opening[line] <= 3
-    under = join(is_listed, np.minimum(batch.paragraph[head] - batch.paragraph[opening], 2))
+    under = join(is_listed, np.minimum(batch.paragraph[head] - batch.paragraph[opening], 2) * (heading >= 0))
     yield Block(
         [
             ("list heading", join(form[opening], under)),

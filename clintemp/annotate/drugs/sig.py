@@ -103,9 +103,10 @@ def _sig(pairs: SigPairs, window: int) -> Iterator[AnyBlock]:
     batch, reading, item, side = pairs.batch, pairs.reading, pairs.item, pairs.side
     tokens, form, lines = batch.tokens, batch.of_tokens("form"), lines_of(batch)
     has_unit = tokens.among(_MASS_UNITS)[item.last + 1] & (pairs.sort == Field.DOSE)
-    concepts = reading.concept[reading.events.last.searchsorted(pairs.other_names)]
-    nearest = take(concepts, pairs.other_names.searchsorted(item.first) - 1)
-    is_own = nearest == reading.concept[pairs.drug]
+    drugs = reading.events.last.searchsorted(pairs.other_names)
+    nearest = take(drugs, pairs.other_names.searchsorted(item.first) - 1, -1)
+    is_own = (reading.concept[nearest] == reading.concept[pairs.drug]) & (nearest >= 0)
+    is_own &= reading.note[nearest] == reading.note[pairs.drug]
 
     order = np.lexsort((item.first, is_own, has_unit, pairs.sort, pairs.drug))
     opens = run_starts(join(pairs.drug, pairs.sort, has_unit, is_own)[order])
@@ -153,14 +154,16 @@ def read_sigs(reading: Reading, drugs: Array, model: Model) -> dict[str, Any]:
     probability = scorer.chance("sig", scorer(SIG_FEATURES, pairs, len(pairs))["sig"])
     names = ("dose", "dose_unit", "route", "frequency")
     dose, unit, route, frequency = columns = np.full((len(names), len(reading.events)), None, dtype=object)
-    days = {field: np.full(len(reading.events), np.nan) for field in (Field.LENGTH, Field.UNTIL)}
+    days: dict[int, Array] = {
+        field: np.full(len(reading.events), np.nan) for field in (Field.LENGTH, Field.UNTIL)
+    }
     for at in likeliest_of_each(pairs.drug * len(Field) + pairs.sort, probability, _NEEDED).tolist():
-        drug, meaning = pairs.drug[at], pairs.meaning[at]
-        if pairs.sort[at] == Field.DOSE:
+        drug, field, meaning = pairs.drug[at], int(pairs.sort[at]), pairs.meaning[at]
+        if field == Field.DOSE:
             dose[drug], unit[drug] = read_dose(pairs, at)
-        elif pairs.sort[at] in days:
-            days[pairs.sort[at]][drug] = meaning
-        elif pairs.sort[at] == Field.ROUTE:
+        elif field in days:
+            days[field][drug] = meaning
+        elif field == Field.ROUTE:
             route[drug] = meaning
         else:
             frequency[drug] = f"{frequency[drug]} {meaning}" if frequency[drug] else meaning

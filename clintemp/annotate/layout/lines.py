@@ -25,7 +25,7 @@ class Lines:
         self.starts = self._tokens.gap >= Gap.LINE
         self.line = np.cumsum(self.starts) - 1
         self.first = np.flatnonzero(self.starts)
-        self.last = np.append(self.first[1:], len(self.starts)) - 1
+        self.last = np.append(self.first, len(self.starts))[1:] - 1
         """These two have one entry a line."""
 
     @cached_property

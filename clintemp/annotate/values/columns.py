@@ -20,7 +20,7 @@ from clintemp.vocabulary.quantities import Scale, leading_unit, plausible_scales
 _ALSO_WORDS = frozenset({"in", "m", "s", "L", "g", "units", "°F", "°C", "h", "min", "mm", "degrees"})
 """Units whose short spellings are as often a word, a flag or the next name."""
 _TWO_NUMBERS = re.compile("pressure|acuity|gradient|ratio")
-_AROUND_VALUE, _SHORTEST_CONTEXT = 16, 14
+_AROUND_VALUE, _SHORTEST_CONTEXT = 16, 10
 """Tokens."""
 
 
@@ -53,10 +53,12 @@ def measurement_columns(reading: Reading, days: Days) -> dict[str, Any]:
 
 
 def _context_hashes(reading: Reading) -> pa.Array:
-    """Across lines, since one row of a table can be the same at two visits."""
-    batch, token = reading.batch, reading.values.token
+    """Of the value's sentence. One row of a table can be the same at two visits, so it takes in its neighbours."""
+    batch, token, lines = reading.batch, reading.values.token, lines_of(reading.batch)
+    is_row = lines.cell[lines.last[lines.line[token]]] > 0
     opens, stops = (batch.paragraph.searchsorted(batch.paragraph[token], side) for side in ("left", "right"))
-    first, stop = np.maximum(token - _AROUND_VALUE, opens), np.minimum(token + _AROUND_VALUE, stops)
+    first = np.maximum(token - _AROUND_VALUE, np.where(is_row, opens, batch.sentence_first[token]))
+    stop = np.minimum(token + _AROUND_VALUE, np.where(is_row, stops, batch.sentence_last[token] + 1))
     hashes = hash_spans(batch, first, stop, _SHORTEST_CONTEXT)
     return pa.array(hashes, pa.int32(), mask=hashes == 0)
 

@@ -142,8 +142,15 @@ def _columns(pairs: DatePairs, window: int) -> Iterator[AnyBlock]:
                 "nth value",
                 join(pairs.reach, rank_in_name(pairs.reading)[pairs.value], pairs.apart(batch.sentence, 1)),
             ),
-            ("own date", join(pairs.reach, bucket(next_date - token) // 3, pairs.right - pairs.left < 5)),
-            ("date of another", join(pairs.reach, bucket(date - last_value) // 3)),
+            (
+                "own date",
+                join(
+                    pairs.reach,
+                    (next_date - token > 0) & (next_date - token < 5),
+                    pairs.right - pairs.left < 5,
+                ),
+            ),
+            ("date of another", join(pairs.reach, date - last_value < 5)),
         ]
     )
 

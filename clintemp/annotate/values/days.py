@@ -158,7 +158,13 @@ def _since_last(source: Undated, window: int) -> Iterator[AnyBlock]:
             ("apart", join(is_first, sentences, rows, paragraphs, same_name)),
             (
                 "apart+dated",
-                join(is_first, sentences, dated, same_name, ~shift(run_starts(values.name), -1, True)),
+                join(
+                    is_first,
+                    sentences,
+                    dated,
+                    same_name,
+                    ~shift(run_starts(values.name), -1, True) & ~is_first,
+                ),
             ),
             ("distance", join(is_first, bucket(token - last), dated > 0, same_name)),
             ("time word since", join(form[cue] * (cue > last), sentences > 0)),

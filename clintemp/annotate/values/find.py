@@ -10,6 +10,7 @@ from clintemp.annotate.context.attachment import likeliest_of_each
 from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.values.pairs import VALUE_FEATURES, ValuePairs
 from clintemp.annotate.values.rivals import RIVAL_FEATURES, Shortlist
+from clintemp.annotate.values.specimens import SPECIMEN_FEATURES
 from clintemp.annotate.values.staging import find_stages
 from clintemp.annotate.values.written import Written, read_part, read_value
 from clintemp.core.arrays import Array
@@ -68,14 +69,16 @@ def read_candidates(pairs: ValuePairs, at: Array) -> Iterator[Written]:
         yield read_part(text, start, end, part) if part else read_value(text, start, end)
 
 
-def shortlist_values(pairs: ValuePairs, model: Model) -> tuple[Shortlist, Array]:
-    """The pairs that are worth a second look, and the `Specimen` of each."""
-    scorer = model.scorer("rough_value", "specimen")
-    scores = scorer(VALUE_FEATURES, pairs, len(pairs))
-    probability = scorer.chance("rough_value", scores["rough_value"])
+def shortlist_values(pairs: ValuePairs, model: Model) -> Shortlist:
+    scorer = model.scorer("rough_value")
+    probability = scorer.chance("rough_value", scorer(VALUE_FEATURES, pairs, len(pairs))["rough_value"])
     at = np.flatnonzero(probability >= _WORTH_A_LOOK)
-    shortlist = Shortlist(pairs, at, probability[at], list(read_candidates(pairs, at)))
-    return shortlist, scorer.best("specimen", scores["specimen"][at])
+    return Shortlist(pairs, at, probability[at], list(read_candidates(pairs, at)))
+
+
+def _specimens(pairs: ValuePairs, model: Model) -> Array:
+    scorer = model.scorer("specimen")
+    return scorer.best("specimen", scorer(SPECIMEN_FEATURES, pairs, len(pairs))["specimen"])
 
 
 def _choose(shortlist: Shortlist, probability: Array) -> Array:
@@ -87,11 +90,8 @@ def _choose(shortlist: Shortlist, probability: Array) -> Array:
 
 
 def find_values(pairs: ValuePairs, model: Model) -> Values:
-    (shortlist, specimen), scorer, tokens = (
-        shortlist_values(pairs, model),
-        model.scorer("value"),
-        pairs.batch.tokens,
-    )
+    shortlist, scorer, tokens = shortlist_values(pairs, model), model.scorer("value"), pairs.batch.tokens
+    specimen = _specimens(pairs, model)[shortlist.at]
     probability = scorer.chance("value", scorer(RIVAL_FEATURES, shortlist, len(shortlist))["value"])
     number, name = pairs.item.first[shortlist.at], pairs.name.last[shortlist.at]
     chosen = _choose(shortlist, probability)

@@ -13,6 +13,7 @@ from clintemp.annotate.batch import Batch
 from clintemp.annotate.concepts.naming import Names
 from clintemp.annotate.mentions import Events
 from clintemp.annotate.values.find import Values
+from clintemp.annotate.values.specimens import IN_ANY_FLUID
 from clintemp.annotate.values.staging import STAGE
 from clintemp.annotate.values.wording import find_wordings, senses_of
 from clintemp.annotate.values.written import Written
@@ -118,7 +119,9 @@ def _in_specimen(specimen: str, name: str, word: str, vocabulary: Vocabulary) ->
     if name.startswith(specimen):
         return name
     listed = _listed_test(f"{specimen} {word}", vocabulary)
-    return listed.name if listed else f"{specimen} {_OF_SPECIMEN.sub('', name)}"
+    if listed:
+        return listed.name
+    return f"{specimen} {_OF_SPECIMEN.sub('', name)}" if word in IN_ANY_FLUID.split() else name
 
 
 def _of_disease(name: str, disease: _Disease | None) -> str:

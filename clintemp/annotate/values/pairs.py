@@ -12,7 +12,7 @@ from clintemp.annotate.context.attachment import Attachments, position_features,
 from clintemp.annotate.context.clauses import clauses_of
 from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.mentions import Spans, Times
-from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, ranges, shift, take
+from clintemp.core.arrays import Array, first_at_or_after, ranges, shift, take
 from clintemp.core.hashing import code, join
 from clintemp.core.labels import Kind
 from clintemp.models.blocks import AnyBlock, Block, DenseBlock, Features, grade, log_odds
@@ -24,11 +24,6 @@ _ROMAN = "i ii iii iv v ia ib ic iia iib iic iiia iiib iiic iva ivb ivc ii-iii i
 _MAY_NAME, _LIKELY_NAME = 0.02, 0.25
 _NUMBERS_AHEAD, _TOKENS_AHEAD, _TOKENS_BACK = 9, 40, 5
 _MOST_PARTS = 4
-_SPECIMENS = (
-    "urine urinalysis ua u/a urinary dipstick dip microscopy csf lp puncture cerebrospinal spinal fluid synovial "
-    "pleural ascitic ascites peritoneal aspirate aspiration paracentesis thoracentesis arthrocentesis marrow "
-    "blood serum plasma cbc bmp cmp chemistry chemistries labs lab laboratory abg vbg gas vitals"
-)
 
 
 class Listed(IntEnum):
@@ -178,6 +173,7 @@ def _number(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
     part = join(pairs.part, pairs.parts)
     denominators = [code(text.partition("/")[2]) for text in tokens.text(number, number)]
     previous = take(pairs.other_items, pairs.other_items.searchsorted(number) - 1)
+    previous *= tokens.note[previous] == tokens.note[number]
     # In "sodium and urea were 163 and 24.8", the second name has the second number.
     names, items = pairs.other_names, pairs.other_items
     last_item, next_item = (
@@ -187,7 +183,8 @@ def _number(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
     opening = np.maximum(last_item, batch.sentence_first[name])
     rank, later = (
         names.searchsorted(name) - names.searchsorted(opening),
-        names.searchsorted(next_item) - names.searchsorted(name, "right"),
+        names.searchsorted(np.minimum(next_item, batch.sentence_last[name]))
+        - names.searchsorted(name, "right"),
     )
     in_step = join(
         rank == pairs.items_between + np.maximum(pairs.part, 1) - 1, rank > 0, later > 0, pairs.follows
@@ -215,30 +212,11 @@ def _number(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
     )
 
 
-def _specimen(pairs: ValuePairs, window: int) -> Iterator[AnyBlock]:
-    batch, name, form = pairs.batch, pairs.name.last, pairs.batch.of_tokens("form")
-    cue = last_at_or_before(batch.tokens.among(_SPECIMENS))[name - 1]
-    is_near = batch.paragraph[cue] == batch.paragraph[name]
-    said = np.where(is_near, form[cue], 0)
-    sentences = np.minimum(batch.sentence[name] - batch.sentence[cue], 2) * is_near
-    yield Block(
-        [
-            ("specimen", said),
-            ("specimen+sentences", join(said, sentences)),
-            ("specimen+distance", join(said, (name - cue > 3) * is_near, (name - cue > 20) * is_near)),
-            ("specimen pair", join(said, form[cue - 1] * is_near)),
-            ("specimen+name", join(said, form[name])),
-            ("analyte", join(form[name], sentences == 0, is_near)),
-        ]
-    )
-
-
 VALUE_FEATURES = Features[ValuePairs](
     {
         "position": position_features,
         "wording": wording_features,
         "name": _name,
         "number": _number,
-        "specimen": _specimen,
     }
 )

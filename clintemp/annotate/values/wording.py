@@ -20,6 +20,8 @@ from clintemp.vocabulary.vocabulary import Vocabulary
 
 _TOKENS_BEFORE, _TOKENS_AFTER = 4, 3
 _NO_NAME = "of is was were are at to and with a an the his her from in on"
+_AFTER_A_COMMA = "ur urine serum plasma absolute total direct free ionized"
+"""As in "Sodium, Ur"."""
 _MANY_SENSES = re.compile(
     r"pressures?|rate|count|ratio|index|volume|length|height|weight|score|gradient|protein|saturation|flow"
 )
@@ -49,6 +51,7 @@ def find_wordings(batch: Batch, values: Values, phrase_first: Array) -> list[Wor
     is_part[values.token[[written.unit is not None for written in values.written]] + 1] = False
     carries_on = ~lines_of(batch).cell_starts & ~batch.starts
     first, last = name.copy(), name.copy()
+    first -= tokens.among(_AFTER_A_COMMA)[name] & tokens.among(",")[name - 1]
     for _ in range(_TOKENS_BEFORE):
         first -= (is_word | is_slash)[first - 1] & is_part[first - 1] & carries_on[first]
     for _ in range(_TOKENS_AFTER):
@@ -116,6 +119,8 @@ def _is_light(word: str) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def _named(words: tuple[str, ...], vocabulary: Vocabulary) -> list[str]:
+    if len(words) > 1:
+        words = tuple("urine" if word in ("ur", "urinary") else word for word in words)
     phrase = " ".join(words)
     short = _short_names().get(int(phrase_key(phrase)[0][0]), [])
     # "Ionized Ca" is "ionized calcium", and a drug that has a value is its level.
