@@ -8,10 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import clintemp
 from clintemp import InputError, Note
 from clintemp.annotate import annotator as annotator_module
+from clintemp.annotate.pieces import LONGEST_PIECE
 from clintemp.core import schemas
-from clintemp.core.note import MAX_NOTE_BYTES
+from clintemp.core.note import MAX_NOTE_BYTES, text_hash
 from clintemp.training.formats import read_corpora
 from pipelines.cli import main
 
@@ -160,3 +162,23 @@ def test_the_command_names_the_cause(tmp_path, capsys, content, mend):
         file.write_bytes(content)
     assert main(["annotate", str(file)]) == 2
     assert mend in capsys.readouterr().err
+
+
+def test_a_very_long_note_is_read_in_pieces_with_its_own_offsets_and_date(annotator):
+    paragraph = "She had a stroke 3 days ago. No fever. Sodium 131.\n\n" + "- " * 2000 + "\n\n"
+    text = "Date of service: 03/12/2024\n\n" + paragraph * 170
+    found = annotator.annotate_batch(
+        [clintemp.Note(text, None, "n", "p"), clintemp.Note("Cough.", None, "m", "p")]
+    )
+    assert len(text) > 2 * LONGEST_PIECE
+    long, short = found.notes.to_pylist()
+    assert (long["text_hash"], long["event_count"] + short["event_count"]) == (
+        text_hash(text),
+        len(found.events),
+    )
+    strokes = [row for row in found.events.to_pylist() if row["concept"] == "stroke"]
+    assert len({row["event_id"] for row in strokes}) == 170
+    assert {(text[row["start_char"] : row["end_char"]], str(row["note_date"])) for row in strokes} == {
+        ("stroke", "2024-03-12")
+    }
+    assert found.measurements["text"].to_pylist() == ["131"] * 170

@@ -17,6 +17,7 @@ from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.structure import guess_sections, split_notes, tag_words
 from clintemp.annotate.links.find import find_links
 from clintemp.annotate.mentions import Events, Links, Times
+from clintemp.annotate.pieces import LONGEST_PIECE, annotate_in_pieces
 from clintemp.annotate.placement.features import Placing
 from clintemp.annotate.placement.place import place_events
 from clintemp.annotate.spans.find import SpanScores, find_events, find_times, score_spans
@@ -57,7 +58,10 @@ class Annotator:
 
     def annotate_batch(self, notes: Iterable[Note]) -> Annotations:
         """Any number of notes, as Arrow tables. A note's rows don't depend on the others."""
-        return Annotations.joined(map(self._annotate, in_batches(notes)))
+        return Annotations.joined(
+            annotate_in_pieces(batch[0], self._annotate) if _is_long(batch[0]) else self._annotate(batch)
+            for batch in in_batches(notes)
+        )
 
     def _annotate(self, notes: Sequence[Note]) -> Annotations:
         reading = self.read(notes)
@@ -116,17 +120,22 @@ class Annotator:
 
 
 def in_batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
+    """A long note is a batch of its own."""
     batch: list[Note] = []
     size = 0
     for note in notes:
         _check(note.text)
-        if size >= BATCH_CHARACTERS:
+        if batch and (size >= BATCH_CHARACTERS or _is_long(note) or _is_long(batch[0])):
             yield batch
             batch, size = [], 0
         batch.append(note)
         size += len(note.text) + _NOTE_OVERHEAD
     if batch:
         yield batch
+
+
+def _is_long(note: Note) -> bool:
+    return len(note.text) > LONGEST_PIECE
 
 
 def _check(text: str) -> None:

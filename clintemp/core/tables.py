@@ -1,6 +1,6 @@
 """The tables of annotated notes, and their columns from arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
 
@@ -38,6 +38,11 @@ class Annotations:
 @cache
 def _names(labels: type[Label]) -> pa.Array:
     return pa.array(labels.names(), pa.string())
+
+
+def with_columns(table: pa.Table, columns: Mapping[str, pa.Array]) -> pa.Table:
+    """With new values for some of its columns."""
+    return pa.table({name: columns.get(name, table[name]) for name in table.column_names}, table.schema)
 
 
 def label_column(labels: type[Label], values: Array) -> pa.Array:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from clintemp.core.arrays import Array
-from clintemp.core.tables import date_column, interval_of
+from clintemp.core.tables import date_column, interval_of, with_columns
 
 _ORDER = ("patient_id", "note_date", "note_id", "start_char")
 
@@ -37,14 +37,8 @@ def mark_copies(values: pa.Table) -> pa.Table:
     for (_, _, text), same in alike.items():
         if len(same) > 1:
             _mark(same, days, is_copy, may_be_pasted=len(text) >= _FEWEST_DIGITS)
-    for name, column in (
-        ("earliest", date_column(days[0])),
-        ("latest", date_column(days[1])),
-        ("is_copy", [is_copy]),
-    ):
-        at = values.schema.get_field_index(name)
-        values = values.set_column(at, values.field(at), column)
-    return values
+    earliest, latest = map(date_column, days)
+    return with_columns(values, {"earliest": earliest, "latest": latest, "is_copy": pa.array(is_copy)})
 
 
 def _mark(same: list[_Value], days: Array, is_copy: Array, may_be_pasted: bool) -> None:

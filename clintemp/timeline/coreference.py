@@ -17,6 +17,7 @@ ROUNDS = {
     "related_group": (pairs_of_related_names, 0.5),
 }
 """Each round's task, its candidates, and the probability that a join needs. Later rounds compare whole groups."""
+_MENTIONS_AT_ONCE = 50_000
 _SURE_OF_DATE = 0.75
 _MISREMEMBERED_DAYS = 366
 """How far apart two notes may date one episode."""
@@ -38,8 +39,8 @@ def corefer(mentions: Mentions, model: Model) -> tuple[Profiles, Array]:
 
 def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, Array]:
     find_pairs, threshold = ROUNDS[task]
-    pairs, scorer = find_pairs(profiles), model.scorer(task)
-    probability = scorer.chance(task, scorer(PAIR_FEATURES, pairs, len(pairs))[task]) * ~_must_differ(pairs)
+    pairs = find_pairs(profiles)
+    probability = _score(pairs, task, model)
     probability[_must_join(pairs)] = 1
     groups = Groups.of_labels(_cluster(pairs, probability, threshold)[profiles.groups.of])
 
@@ -48,6 +49,19 @@ def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, A
     smaller = np.where(groups.size[one] < groups.size[other], one, other)
     np.maximum.at(doubled, smaller, probability * (one != other))
     return Profiles(profiles.mentions, groups), doubled
+
+
+def _score(pairs: Pairs, task: str, model: Model) -> Array:
+    """In slices, to bound memory. A mention's pairs stay together, as they are weighed against each other."""
+    scorer, probability = model.scorer(task), np.zeros(len(pairs), dtype=np.float32)
+    slices = pairs.later // _MENTIONS_AT_ONCE
+    for number in range(slices.max(initial=-1) + 1):
+        at = np.flatnonzero(slices == number)
+        some = pairs if len(at) == len(pairs) else Pairs(pairs.profiles, pairs.earlier[at], pairs.later[at])
+        probability[at] = scorer.chance(task, scorer(PAIR_FEATURES, some, len(some))[task]) * ~_must_differ(
+            some
+        )
+    return probability
 
 
 def _must_differ(pairs: Pairs) -> Array:

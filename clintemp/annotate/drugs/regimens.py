@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from clintemp.annotate.facts.reading import Reading
 from clintemp.core.arrays import Array
 from clintemp.core.labels import Course
-from clintemp.core.tables import Annotations
+from clintemp.core.tables import Annotations, with_columns
 from clintemp.vocabulary.index import NO_CONCEPT
 from clintemp.vocabulary.vocabulary import Vocabulary
 
@@ -39,7 +39,7 @@ def with_drugs_of_regimens(tables: Annotations, reading: Reading, vocabulary: Vo
                 found.append((row, drug, number))
     rows, drug, numbers = np.array(found, dtype=np.int64).reshape(-1, 3).T
     drugs = events.take(rows)
-    drugs = _with_columns(
+    drugs = with_columns(
         drugs,
         vocabulary.describe(drug, np.full(len(drug), NO_CONCEPT))
         | {name: pa.nulls(len(drugs), pa.string()) for name in _OF_THE_WHOLE}
@@ -53,7 +53,7 @@ def with_drugs_of_regimens(tables: Annotations, reading: Reading, vocabulary: Vo
     )
     is_fact = pc.and_(reading.is_regimen, pc.equal(events["standing"], "fact"))
     fact, minor = events["fact_probability"].to_numpy(), events["minor_probability"].to_numpy()
-    events = _with_columns(
+    events = with_columns(
         events,
         {
             "standing": pc.if_else(is_fact, "finding", events["standing"]),
@@ -65,9 +65,5 @@ def with_drugs_of_regimens(tables: Annotations, reading: Reading, vocabulary: Vo
     counts = tables.notes["event_count"].to_numpy() + np.bincount(
         reading.note[rows], minlength=len(tables.notes)
     )
-    notes = _with_columns(tables.notes, {"event_count": pa.array(counts, pa.int32())})
+    notes = with_columns(tables.notes, {"event_count": pa.array(counts, pa.int32())})
     return replace(tables, notes=notes, events=pa.concat_tables([events, drugs]).take(order))
-
-
-def _with_columns(table: pa.Table, columns: dict[str, pa.Array]) -> pa.Table:
-    return pa.table({name: columns.get(name, table[name]) for name in table.column_names}, table.schema)

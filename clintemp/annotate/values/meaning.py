@@ -15,7 +15,7 @@ from clintemp.annotate.mentions import Events
 from clintemp.annotate.values.find import Values
 from clintemp.annotate.values.specimens import IN_ANY_FLUID
 from clintemp.annotate.values.staging import STAGE
-from clintemp.annotate.values.wording import find_wordings, senses_of
+from clintemp.annotate.values.wording import Wording, find_wordings, senses_of
 from clintemp.annotate.values.written import Written
 from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, run_starts
 from clintemp.core.labels import Course, Kind, Specimen
@@ -29,8 +29,7 @@ _SIZE_WORDS = re.compile(
 _TUMORS = frozenset({"cancer", "tumor", "neoplasm", "mass", "nodule", "metastasis"})
 _LENGTHS = ("cm", "mm")
 _SPECIMENS = {Specimen.URINE: "urine", Specimen.SPINAL_FLUID: "CSF", Specimen.BODY_FLUID: "body fluid"}
-_NO_ANALYTE = re.compile(r"urin|csf|spinal|fluid|pressure|gravity|esterase|nitrite|output|volume")
-"""Words that name their own specimen, or a quantity that has only one."""
+_NAMES_SPECIMEN = re.compile(r"urin|csf|spinal|fluid", re.IGNORECASE)
 _OF_SPECIMEN = re.compile(r"(?:urine|CSF|blood|\w+ fluid) (?!urea|pressure)")
 _BLOOD_COUNTS = re.compile(r"H ?(?:[&/]|and) ?H\b", re.IGNORECASE)
 _BY_UNIT = {"pounds": "weight", "lbs": "weight", "lb": "weight", "kg": "weight", "c": "temperature"}
@@ -84,7 +83,7 @@ def _subjects(
         )
         if name == STAGE or (written.unit in _LENGTHS and _SIZE_WORDS.fullmatch(name)):
             name = _of_disease(name, diseases[at])
-        elif values.specimen[at] in _SPECIMENS and not _NO_ANALYTE.search(" ".join(wording.words)):
+        elif values.specimen[at] in _SPECIMENS and not _says_specimen(name, wording):
             name = _in_specimen(_SPECIMENS[values.specimen[at]], name, word, vocabulary)
         subjects.append(_listed_test(name, vocabulary) or Subject(name))
     return subjects
@@ -113,6 +112,10 @@ def _best_fitting(senses: list[str], written: Written) -> str | None:
         return has_unit, written.number is not None and bool(plausible_scales(sense, written.number))
 
     return senses[0] if len(set(senses)) == 1 else max(senses, key=fit, default=None)
+
+
+def _says_specimen(name: str, wording: Wording) -> bool:
+    return bool(_NAMES_SPECIMEN.search(name) and _NAMES_SPECIMEN.search(" ".join(wording.words)))
 
 
 def _in_specimen(specimen: str, name: str, word: str, vocabulary: Vocabulary) -> str:

@@ -19,7 +19,7 @@ from clintemp.vocabulary.spelling import phrase_key
 from clintemp.vocabulary.vocabulary import Vocabulary
 
 _TOKENS_BEFORE, _TOKENS_AFTER = 4, 3
-_NO_NAME = "of is was were are at to and with a an the his her from in on"
+_NO_NAME = "is was were are at to and with a an the his her from in on"
 _AFTER_A_COMMA = "ur urine serum plasma absolute total direct free ionized"
 """As in "Sodium, Ur"."""
 _MANY_SENSES = re.compile(
@@ -56,6 +56,8 @@ def find_wordings(batch: Batch, values: Values, phrase_first: Array) -> list[Wor
         first -= (is_word | is_slash)[first - 1] & is_part[first - 1] & carries_on[first]
     for _ in range(_TOKENS_AFTER):
         last += is_part[last + 1] & carries_on[last + 1] & (last < values.token)
+    first += tokens.among("of")[first] & (first < name)
+    last -= tokens.among("of")[last] & (last > name)
     value, token = ranges(first, last + 1)
     kept = (tokens.shape[token] != Shape.MARK) | (token == name[value])
     value, token = value[kept], token[kept]
