@@ -50,6 +50,8 @@ FOUND = {
             [("estrogen receptor", "positive"), ("HER2", "negative")],
         ),
         ("Breast cancer, ER+/PR-.", [("estrogen receptor", "+"), ("progesterone receptor", "-")]),
+        ("CT shows a 2.3 cm spiculated right upper lobe mass.", [("tumor size", "2.3")]),
+        ("There is a mass of the parotid gland measuring about 2.4 X 3.9cm.", [("tumor size", "2.4 X 3.9")]),
         ("The tumor measures 2.3 x 1.8 cm.", [("tumor size", "2.3 x 1.8")]),
     ],
     "specimens": [

@@ -37,17 +37,17 @@ def with_drugs_of_regimens(tables: Annotations, reading: Reading, vocabulary: Vo
             if (sentence[row], drug) not in named:
                 named.add((sentence[row], drug))
                 found.append((row, drug, number))
-    rows, drug, numbers = np.array(found, dtype=np.int64).reshape(-1, 3).T
+    rows, concepts, numbers = np.array(found, dtype=np.int64).reshape(-1, 3).T
     drugs = events.take(rows)
     drugs = with_columns(
         drugs,
-        vocabulary.describe(drug, np.full(len(drug), NO_CONCEPT))
+        vocabulary.describe(concepts, np.full(len(concepts), NO_CONCEPT))
         | {name: pa.nulls(len(drugs), pa.string()) for name in _OF_THE_WHOLE}
         | {
             "event_id": pc.binary_join_element_wise(
                 drugs["event_id"], pa.array(numbers).cast(pa.string()), "."
             ),
-            "course": pa.array(Course.names()).take(vocabulary.course[drug]),
+            "course": pa.array(Course.names()).take(vocabulary.course[concepts]),
             "regimen": drugs["concept"],
         },
     )

@@ -122,6 +122,8 @@ def _scale(
     if number is None:
         return None
     if unit:
-        return scales.get(unit)
+        # "Hemoglobin 10.4 g/L" is a slip.
+        scale = scales.get(unit)
+        return scale if scale and scale.low <= number <= scale.high else None
     plausible = plausible_scales(concept, number)
     return plausible[0] if len({scale.to_standard(number) for scale in plausible}) == 1 else None

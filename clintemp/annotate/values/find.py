@@ -11,7 +11,7 @@ from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.values.pairs import VALUE_FEATURES, ValuePairs
 from clintemp.annotate.values.rivals import RIVAL_FEATURES, Shortlist
 from clintemp.annotate.values.specimens import SPECIMEN_FEATURES
-from clintemp.annotate.values.staging import find_stages
+from clintemp.annotate.values.staging import SIZE, find_stages
 from clintemp.annotate.values.written import Written, read_part, read_value
 from clintemp.core.arrays import Array
 from clintemp.core.labels import Specimen
@@ -105,6 +105,9 @@ def find_values(pairs: ValuePairs, model: Model) -> Values:
         _Found(token, name, written, _BY_PATTERN, concept=concept)
         for token, name, written, concept in find_stages(pairs.batch)
     ]
+    # What the models found of a size has the likelier name.
+    learned = {one.token for one in found}
+    stages = [one for one in stages if one.concept != SIZE or one.token not in learned]
     kept: list[_Found] = []
     reached = -1, 0
     for one in sorted(stages + found, key=lambda one: (tokens.note[one.token], one.written.start)):

@@ -14,7 +14,7 @@ from clintemp.annotate.concepts.naming import Names
 from clintemp.annotate.mentions import Events
 from clintemp.annotate.values.find import Values
 from clintemp.annotate.values.specimens import IN_ANY_FLUID
-from clintemp.annotate.values.staging import STAGE
+from clintemp.annotate.values.staging import SIZE, STAGE
 from clintemp.annotate.values.wording import Wording, find_wordings, senses_of
 from clintemp.annotate.values.written import Written
 from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, run_starts
@@ -26,7 +26,7 @@ from clintemp.vocabulary.vocabulary import Vocabulary
 _SIZE_WORDS = re.compile(
     r"(?:.* )?(?:size|sized|measur\w+|diameter|dimensions?|largest|axis|cm|mm|mass|lesion|nodule|tumou?r)"
 )
-_TUMORS = frozenset({"cancer", "tumor", "neoplasm", "mass", "nodule", "metastasis"})
+_TUMORS = re.compile(r"\b(?:cancer|tumor|neoplasm|mass|nodule|metastasis|\w*carcinoma)\b")
 _LENGTHS = ("cm", "mm")
 _SPECIMENS = {Specimen.URINE: "urine", Specimen.SPINAL_FLUID: "CSF", Specimen.BODY_FLUID: "body fluid"}
 _NAMES_SPECIMEN = re.compile(r"urin|csf|spinal|fluid", re.IGNORECASE)
@@ -34,7 +34,7 @@ _OF_SPECIMEN = re.compile(r"(?:urine|CSF|blood|\w+ fluid) (?!urea|pressure)")
 _BLOOD_COUNTS = re.compile(r"H ?(?:[&/]|and) ?H\b", re.IGNORECASE)
 _BY_UNIT = {"pounds": "weight", "lbs": "weight", "lb": "weight", "kg": "weight", "c": "temperature"}
 """For a value that has no name but its unit."""
-_NEAR_TOKENS = 4
+_NEAR_TOKENS = 8
 _DISEASE_TOKENS = 60
 
 
@@ -81,7 +81,7 @@ def _subjects(
             or _best_fitting(own + senses_of(wording, vocabulary), written)
             or _BY_UNIT.get(word, concepts[at])
         )
-        if name == STAGE or (written.unit in _LENGTHS and _SIZE_WORDS.fullmatch(name)):
+        if name in (STAGE, SIZE) or (written.unit in _LENGTHS and _SIZE_WORDS.fullmatch(name)):
             name = _of_disease(name, diseases[at])
         elif values.specimen[at] in _SPECIMENS and not _says_specimen(name, wording):
             name = _in_specimen(_SPECIMENS[values.specimen[at]], name, word, vocabulary)
@@ -132,7 +132,7 @@ def _of_disease(name: str, disease: _Disease | None) -> str:
     if name != STAGE and not re.fullmatch(r"measur\w+|largest|[cm]m|size[d]?|diameter", name):
         is_tumor = disease and disease.is_tumor
         return "tumor size" if is_tumor else name
-    quantity = STAGE if name == STAGE else "size"
+    quantity = STAGE if name == STAGE else SIZE
     if disease and disease.is_tumor:
         return "cancer stage" if name == STAGE else "tumor size"
     return f"{quantity} of {disease.name}" if disease else f"unspecified {quantity}"
@@ -153,7 +153,7 @@ def _diseases(batch: Batch, events: Events, names: Names, values: Values) -> lis
     chosen = pa.array(np.where(follows, after, before), mask=~(follows | precedes))
     concepts, chains = (names.columns[name].take(chosen).to_pylist() for name in ("concept", "broader"))
     return [
-        concept and _Disease(concept, not _TUMORS.isdisjoint([concept, *(chain or "").split("|")]))
+        concept and _Disease(concept, bool(_TUMORS.search(f"{concept}|{chain}")))
         for concept, chain in zip(concepts, chains, strict=True)
     ]
 

@@ -1,4 +1,4 @@
-"""Stages, TNM and receptor status, whose forms are fixed and whose values need not be numbers."""
+"""A tumor's stage, TNM, receptor status and size, whose forms are fixed."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 from clintemp.annotate.batch import Batch
 from clintemp.annotate.values.written import Written, read_value
 
-STAGE = "stage"
+STAGE, SIZE = "stage", "size"
 """Of whatever disease the sentence speaks of."""
 
 _STAGE = re.compile(
@@ -26,7 +26,7 @@ _RECEPTORS = {
     "progesterone receptor": r"Pg?R|(?i:progesterone(?: receptors?)?)",
     "HER2": r"(?i:her-? ?2(?:[/ -]?neu)?)",
 }
-STAGED = ("cancer stage", "TNM stage", *_RECEPTORS)
+STAGED = ("cancer stage", "tumor size", "TNM stage", *_RECEPTORS)
 _RECEPTOR = re.compile(r"\b(?:" + "|".join(f"({names})" for names in _RECEPTORS.values()) + r")(?!\w)")
 _ANY_RECEPTOR = "(?:" + "|".join(_RECEPTORS.values()) + ")"
 _STATUS = re.compile(
@@ -36,6 +36,16 @@ _STATUS = re.compile(
     rf"|(?:/{_ANY_RECEPTOR})*(?: ?\()?(?P<sign> ?\+| ?[-−](?=[\s,;./)]|$|{_ANY_RECEPTOR})(?! ?\w*[a-z]{{3}}(?<!and)))"
 )
 _TRIPLE = re.compile(r"(?i)triple[ -](negative|positive)")
+_TUMOR = r"(?:mass(?:es)?|tumou?rs?|nodules?|cancers?|metastas[ie]s|\w*(?:carcin|sarc|melan|lymph|gli|blast)omas?)\b"
+_SIDES = r"(?P<sides>(?:\d+(?:\.\d+)?(?: ?[cm]m)? ?[x×] ?){0,2}\d+(?:\.\d+)?)[ -]?$"
+_MEASURING = re.compile(
+    rf"\b(?:measur\w+|size|dimension|diameter)(?:[\s:]+(?:approximately|about|up to|of|is|was))*[\s:]+{_SIDES}",
+    re.I,
+)
+_BEFORE_UNIT = re.compile(rf"(?<![\w.]){_SIDES}", re.IGNORECASE)
+_TUMOR_FOLLOWS = re.compile(rf" (?:(?!from|of|to|in|and|with|margin)[\w-]+,? ){{0,4}}{_TUMOR}", re.IGNORECASE)
+_TUMOR_PRECEDES = re.compile(rf"{_TUMOR}(?:[^.]|\.\d)*$", re.IGNORECASE)
+_LENGTH_UNIT = re.compile(r"[cm]m\b(?! ?[x×/²2]| ?Hg)")
 _MAY_HOLD = re.compile(
     r"[Ss]tage|STAGE|T[0-4iXxa]|ER\b|Pg?R\b|[Hh](?:er|ER)-? ?2|[Rr]eceptor|RECEPTOR|[Tt]riple|TRIPLE"
 )
@@ -51,6 +61,7 @@ class Stage(NamedTuple):
 def find_stages(batch: Batch) -> Iterator[Stage]:
     for note, text in enumerate(batch.tokens.texts):
         found = [one for cue in _MAY_HOLD.finditer(text) for one in _read(text, cue)]
+        found += [one for unit in _LENGTH_UNIT.finditer(text) for one in _read_size(text, unit)]
         if found:
             offsets = np.array([(written.start, name) for name, written, _ in found]).T
             tokens, names = (
@@ -77,3 +88,15 @@ def _read(text: str, cue: re.Match[str]) -> Iterator[tuple[int, Written, str]]:
             if name.start() <= at < name.end() and (status := _STATUS.match(text, name.end(), at + 90)):
                 span = status.span("word") if status["word"] else (status.end() - 1, status.end())
                 yield name.start(), Written(*span), list(_RECEPTORS)[(name.lastindex or 1) - 1]
+
+
+def _read_size(text: str, unit: re.Match[str]) -> Iterator[tuple[int, Written, str]]:
+    """ "A 2.3 cm mass" has no name but its unit."""
+    at = unit.start()
+    if not (sides := _BEFORE_UNIT.search(text, max(0, at - 30), at)):
+        return
+    measuring = _MEASURING.search(text, max(0, sides.start() - 40), at)
+    if measuring and _TUMOR_PRECEDES.search(text, max(0, at - 160), measuring.start()):
+        yield measuring.start(), read_value(text, *sides.span("sides")), SIZE
+    elif _TUMOR_FOLLOWS.match(text, unit.end()):
+        yield at, read_value(text, *sides.span("sides"))._replace(unit=unit[0]), SIZE

@@ -49,8 +49,8 @@ _COMPARATOR_ENDINGS = (
 )
 _AFTER_NUMBER = re.compile(r"\d%?\*? ?$")
 _FLAGS = {
-    Flag.HIGH: r"HH?|HI|(?i:high|elevated|raised|increased)|↑",
-    Flag.LOW: r"LL?|LO|(?i:low|decreased|reduced)|↓",
+    Flag.HIGH: r"HH?|HI|(?i:high|elevated|raised)|↑",
+    Flag.LOW: r"LL?|LO|(?i:low)|↓",
     Flag.NORMAL: r"N|(?i:normal|wnl)",
     Flag.ABNORMAL: r"A|(?i:abnormal|critical)|[*!]+",
 }
