@@ -100,7 +100,7 @@ WORDS = {
     """,
     Role.ABOUT: """
         risk precaution prophylaxis prevention screening screen clinic center centre unit team service
-        specialist protocol workup work-up scale score index volume vaccine vaccination shot test testing
+        specialist protocol workup work-up scale score index volume work vaccine vaccination shot test testing
         panel serology antibody antigen education counseling counselling questionnaire marker gene
     """,
     Role.LEVEL: "level concentration trough assay",

@@ -17,7 +17,7 @@ from clintemp.annotate.values.specimens import IN_ANY_FLUID
 from clintemp.annotate.values.staging import SIZE, STAGE
 from clintemp.annotate.values.wording import Wording, find_wordings, senses_of
 from clintemp.annotate.values.written import Written
-from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, run_starts
+from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, run_starts, take
 from clintemp.core.labels import Course, Kind, Specimen
 from clintemp.vocabulary.index import NO_CONCEPT
 from clintemp.vocabulary.quantities import plausible_scales, scales_of
@@ -54,11 +54,14 @@ def name_measured(
     batch: Batch, events: Events, names: Names, values: Values, vocabulary: Vocabulary
 ) -> tuple[Names, dict[str, pa.Array]]:
     """The events' names, mended where a value shows them to be tests; and the vocabulary's columns for each value."""
+    event = events.last.searchsorted(values.name)
+    # The model has seldom seen "cm" or "pT2N1" as an event.
+    events.kind[event[names.concept[event] == NO_CONCEPT]] = Kind.TEST
     subjects = _subjects(batch, events, names, values, vocabulary)
     numbers = np.array([subject.number for subject in subjects], dtype=np.int64)
     described = vocabulary.describe(numbers, np.full(len(numbers), NO_CONCEPT))
     described["concept"] = pa.array([subject.name for subject in subjects], pa.string())
-    return _rename(events, names, events.last.searchsorted(values.name), described), described
+    return _rename(events, names, event, described), described
 
 
 def _subjects(
@@ -150,11 +153,23 @@ def _diseases(batch: Batch, events: Events, names: Names, values: Values) -> lis
     follows &= commas[head[after]] == commas[values.token]
     precedes = (values.token - head[before] <= _DISEASE_TOKENS) & (before >= 0)
     precedes &= batch.tokens.note[head[before]] == batch.tokens.note[values.token]
-    chosen = pa.array(np.where(follows, after, before), mask=~(follows | precedes))
-    concepts, chains = (names.columns[name].take(chosen).to_pylist() for name in ("concept", "broader"))
+    chosen = np.where(follows, after, np.where(precedes, before, -1))
+
+    # "Stage: IIB" on a line of its own is that of the note's tumor.
+    is_stage = np.array([concept == STAGE for concept in values.concept], dtype=bool)
+    is_alone = is_stage & (batch.sentence[head[chosen]] != batch.sentence[values.token])
+    chains = pc.binary_join_element_wise(
+        names.columns["concept"], names.columns["broader"].fill_null(""), "|"
+    )
+    if is_alone.any():
+        is_cancer = pc.match_substring_regex(chains, r"(^|\|)cancer(\||$)").to_numpy(zero_copy_only=False)
+        cancers = np.flatnonzero(is_cancer & events.affirmed)
+        note = batch.tokens.note
+        first = take(cancers, note[head[cancers]].searchsorted(note[values.token]), -1)
+        chosen = np.where(is_alone & (first >= 0) & (note[head[first]] == note[values.token]), first, chosen)
     return [
-        concept and _Disease(concept, bool(_TUMORS.search(f"{concept}|{chain}")))
-        for concept, chain in zip(concepts, chains, strict=True)
+        chain and _Disease(chain.partition("|")[0], bool(_TUMORS.search(chain)))
+        for chain in chains.take(pa.array(chosen, mask=chosen < 0)).to_pylist()
     ]
 
 

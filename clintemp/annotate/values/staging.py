@@ -43,7 +43,9 @@ _MEASURING = re.compile(
     re.I,
 )
 _BEFORE_UNIT = re.compile(rf"(?<![\w.]){_SIDES}", re.IGNORECASE)
-_TUMOR_FOLLOWS = re.compile(rf" (?:(?!from|of|to|in|and|with|margin)[\w-]+,? ){{0,4}}{_TUMOR}", re.IGNORECASE)
+_TUMOR_FOLLOWS = re.compile(
+    rf" (?:(?!(?:from|of|to|in|and|with|over|margins?)\b)[\w-]+,? ){{0,4}}{_TUMOR}", re.IGNORECASE
+)
 _TUMOR_PRECEDES = re.compile(rf"{_TUMOR}(?:[^.]|\.\d)*$", re.IGNORECASE)
 _LENGTH_UNIT = re.compile(r"[cm]m\b(?! ?[x×/²2]| ?Hg)")
 _MAY_HOLD = re.compile(
