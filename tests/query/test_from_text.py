@@ -31,7 +31,7 @@ def run(make_run):
     return clintemp.open_run(make_run(RECORDS))
 
 
-@pytest.mark.parametrize("code", ["I21", "I21.4"])
+@pytest.mark.parametrize("code", ["I21", "I21.4", "83367"])
 def test_codes(run, code):
     assert verdicts(run, code) == {"1": "certain", "2": "no entry"}
 
