@@ -17,6 +17,8 @@ from clintemp.timeline.names import Names
 
 LEAST_LIKELY = 0.2
 """A mention less likely than this to be of a fact joins no entry."""
+MOST_OF_A_NOTE = 50_000
+"""How many of one note's mentions may join entries, which bounds memory. No real note comes near it."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,7 +99,7 @@ class Mentions:
         patients = Groups.of_labels(patient)
         concepts = Groups.of_labels(patient << 32 | codes_of(events["concept"])[order])
 
-        at = np.flatnonzero(fact >= LEAST_LIKELY)
+        at = _within_limit(np.flatnonzero(fact >= LEAST_LIKELY), note, concepts.of)
         rows = events.select([name for name in events.column_names if name not in _UNREAD]).take(order[at])
         chains = pc.binary_join_element_wise(rows["concept"], rows["broader"].fill_null(""), "|")
         coded = chains.combine_chunks().dictionary_encode()
@@ -137,6 +139,19 @@ class Mentions:
 
 _UNREAD = {"event_id", "entry_id", "patient_id", "note_id", "text", "cue", "indication_id", "stop_reason_id"}
 """Long texts that would be copied for nothing."""
+
+
+def _within_limit(at: Array, note: Array, concept: Array) -> Array:
+    """A note over the limit keeps the first mention of each concept, then the second of each, and so on."""
+    if len(at) <= MOST_OF_A_NOTE:
+        return at
+    at = at[np.lexsort((concept[at], note[at]))]
+    at = at[np.lexsort((_places(note[at] << 32 | concept[at]), note[at]))]
+    return np.sort(at[_places(note[at]) < MOST_OF_A_NOTE])
+
+
+def _places(ascending: Array) -> Array:
+    return np.arange(len(ascending)) - last_at_or_before(run_starts(ascending))
 
 
 def _ranks(column: pa.ChunkedArray) -> Array:

@@ -102,6 +102,7 @@ WORDS = {
         risk precaution prophylaxis prevention screening screen clinic center centre unit team service
         specialist protocol workup work-up scale score index volume work vaccine vaccination shot test testing
         panel serology antibody antigen education counseling counselling questionnaire marker gene
+        room ward bay nurse surgeon
     """,
     Role.LEVEL: "level concentration trough assay",
 }

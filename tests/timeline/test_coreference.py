@@ -156,3 +156,11 @@ def test_a_vague_word_does_not_tie_illnesses_together(entries):
     names = ["asthma", "gout", "lung cancer", "cellulitis"]
     found = entries(*yearly(f"He has {name} (illness). The illness is treated." for name in names))
     assert set(names) <= {entry.concept for entry in found}
+
+
+def test_a_note_over_the_limit_of_mentions_keeps_each_concept(entries, monkeypatch):
+    monkeypatch.setattr("clintemp.timeline.mentions.MOST_OF_A_NOTE", 6)
+    long = visit("2020-01-01", "He has gout. " * 20 + "He has hypertension.")
+    found = entries(long, visit("2021-01-01", "He has asthma. " * 3))
+    counts = {entry.concept: entry.mention_count for entry in found}
+    assert counts.pop("gout") <= 5 and counts == {"hypertension": 1, "asthma": 3}
