@@ -22,6 +22,7 @@ Counts = Counter[str]
 
 _STATUSES = ("ok", "skipped", "rejected")
 _MENDS = {
+    "conflicting_issuers": "run each issuer's files apart, or give --column patient_id_issuer= if they are one",
     "bad_encoding": "save all files in one encoding and give it as --encoding",
     "malformed": "export again with every text in quotes, or as Parquet",
     "rounded_id": "export again without a spreadsheet, which rounds long ids",
