@@ -20,6 +20,8 @@ from clintemp.core.hashing import code, join
 from clintemp.core.labels import AdmissionSource, EventType, Kind
 from clintemp.core.tables import codes_of
 
+_INSIDE_A_DENIAL = "yet be been being to fully completely entirely really quite ever"
+
 
 @cache
 def _phase_words() -> dict[str, str]:
@@ -90,10 +92,15 @@ class Reading(Placing):
 
     @cached_property
     def phase(self) -> Array:
-        """For each token, as in `Phase`."""
-        phase = np.zeros(len(self.batch.tokens), dtype=np.uint32)
+        """For each token, as in `Phase`. "Has not yet resolved" is a class apart from "resolved"."""
+        tokens = self.batch.tokens
+        phase = np.zeros(len(tokens), dtype=np.uint32)
         for name, words in _phase_words().items():
-            phase[self.batch.tokens.among(words)] = code(name)
+            phase[tokens.among(words)] = code(name)
+        at = np.flatnonzero(phase)
+        before = last_at_or_before(~tokens.among(_INSIDE_A_DENIAL))[at - 1]
+        denied = at[tokens.among("not never n't n\u2019t")[before]]
+        phase[denied] = join(phase[denied], code("denied"))
         return phase
 
     @cached_property
