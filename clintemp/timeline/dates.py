@@ -17,10 +17,10 @@ from clintemp.timeline.profiles import Profiles
 
 BOUND_TASKS = tuple(bound.column for bound in Bound)
 NEEDED = {
-    Bound.START_EARLIEST: 0.62,
+    Bound.START_EARLIEST: 0.72,
     Bound.START_LATEST: 0.72,
     Bound.END_EARLIEST: 0.94,
-    Bound.END_LATEST: 0.8,
+    Bound.END_LATEST: 0.9,
 }
 """The probability that each bound needs."""
 NEEDED_BY_DRUGS = {"stop": 0.65, "before stop": 0.7}
