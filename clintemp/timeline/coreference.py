@@ -44,11 +44,13 @@ def join_round(task: str, profiles: Profiles, model: Model) -> tuple[Profiles, A
     probability[_must_join(pairs)] = 1
     groups = Groups.of_labels(_cluster(pairs, probability, threshold)[profiles.groups.of])
 
-    one, other = groups.of[pairs.earlier], groups.of[pairs.later]
-    doubled = np.zeros(len(groups))
+    joined = Profiles(profiles.mentions, groups)
+    at = np.flatnonzero(groups.of[pairs.earlier] != groups.of[pairs.later])
+    left = Pairs(joined, pairs.earlier[at], pairs.later[at])
+    (one, other), doubled = left.groups, np.zeros(len(groups))
     smaller = np.where(groups.size[one] < groups.size[other], one, other)
-    np.maximum.at(doubled, smaller, probability * (one != other))
-    return Profiles(profiles.mentions, groups), doubled
+    np.maximum.at(doubled, smaller, probability[at] * ~_must_differ(left))
+    return joined, doubled
 
 
 def _score(pairs: Pairs, task: str, model: Model) -> Array:
