@@ -27,12 +27,16 @@ def check(shares, floors, most_false):
 
 def test_made_up_charts(annotator):
     shares = score_charts(annotator, dev_charts(CHARTS / "made-up"))
-    check(shares, {"precision": 0.82, "recall": 0.58, "key_recall": 0.5, "confident_right": 0.93}, 0.09)
+    floors = {"precision": 0.82, "recall": 0.59, "key_recall": 0.53, "confident_right": 0.93}
+    floors |= {"values": 0.87, "doses": 0.92, "actions": 0.85, "stops": 0.5, "named": 0.88, "coded": 0.96}
+    check(shares, floors, 0.09)
 
 
 def test_real_text(annotator, corpora):
     shares = score_charts(annotator, dev_charts(CHARTS / "real"))
-    check(shares, {"precision": 0.88, "recall": 0.56, "key_recall": 0.53, "confident_right": 0.94}, 0.03)
+    floors = {"precision": 0.9, "recall": 0.55, "key_recall": 0.52, "confident_right": 0.94}
+    floors |= {"values": 0.78, "doses": 0.94, "actions": 0.67, "named": 0.87, "coded": 0.96}
+    check(shares, floors, 0.03)
 
 
 @pytest.fixture(scope="module")

@@ -53,4 +53,4 @@ def test_entries_hold_the_onsets_of_disorders(annotator, corpora):
             counts["two_sided"] += holds and entry["start_earliest"] is not None
     print(dict(counts))
     assert counts["found"] >= 0.88 * counts["named"] > 0
-    assert counts["held"] >= 0.77 * counts["found"]
+    assert counts["held"] >= 0.85 * counts["found"]
