@@ -25,7 +25,7 @@ from pipelines.workers import worker_processes
 _LOCAL = ("direct", "switchingdirect", "bundlebaseddirect", "fnapi")
 _INPUT_A_WORKER = 2**17
 """Less than this, even compressed, is done before another process is of use."""
-_MEMORY_A_WORKER = 2**30
+_MEMORY_A_WORKER = 1_500 * 2**20
 _BYTES_A_REQUEST = 2**20
 """Beam fetches 16 MB from Cloud Storage at a time, but a partition needs only a slice of each spill."""
 
