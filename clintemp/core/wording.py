@@ -46,7 +46,9 @@ def describe_end(entry: Row) -> str:
     earliest, latest = entry["end_earliest"], entry["end_latest"]
     if not latest:
         return f"present {earliest}" if earliest and earliest != entry["start_earliest"] else ""
-    if latest == entry["start_latest"]:
+    # A drug that is first seen at its stop has the same latest start and end, and the stop is the news.
+    is_stop = entry.get("fact_kind") == "drug" and entry["start_earliest"] is None
+    if latest == entry["start_latest"] and not is_stop:
         return ""
     return f"ended {describe_bounds(earliest if earliest != entry['start_earliest'] else None, latest)}"
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from clintemp.core.wording import describe_end
+
 VISIT = "note=2024-03-12 type=clinic\n"
 
 SIGS = [
@@ -135,3 +137,8 @@ def test_an_infection_that_is_active_again_years_later_is_a_new_entry(entries):
 def test_two_stages_are_two_entries(entries):
     found = entries("note=2015-01-13\nAssessment: CKD stage 2.", "note=2021-05-02\nAssessment: CKD stage 4.")
     assert [str(row.start_latest) for row in found] == ["2015-01-13", "2021-05-02"]
+
+
+def test_a_drug_first_seen_at_its_stop_is_shown_as_ended(entries):
+    (drug,) = entries("note=2024-03-12\nStop lisinopril.")
+    assert describe_end(drug.columns).startswith("ended")

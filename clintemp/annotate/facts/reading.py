@@ -100,7 +100,7 @@ class Reading(Placing):
         at = np.flatnonzero(phase)
         before = last_at_or_before(~tokens.among(_INSIDE_A_DENIAL))[at - 1]
         denied = at[tokens.among("not never n't n\u2019t")[before]]
-        phase[denied] = join(phase[denied], code("denied"))
+        phase[denied] = join(phase[denied], np.array(code("denied")))
         return phase
 
     @cached_property
