@@ -58,6 +58,11 @@ def run_starts(values: Array) -> Array:
     return starts
 
 
+def place_in_run(starts: Array) -> Array:
+    """Each position's place from 0, counted from the last True of `starts`."""
+    return np.arange(len(starts)) - last_at_or_before(starts)
+
+
 def take(values: Array, index: Array, fill: Any = 0) -> Array:
     """values[index], and `fill` where the index is -1."""
     return np.concatenate((values, np.array([fill], dtype=values.dtype)))[index]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, shift
+from clintemp.core.arrays import Array, first_at_or_after, last_at_or_before, place_in_run, shift
 from clintemp.text.tokens import Gap, Tokens
 from clintemp.text.words import Shape
 
@@ -47,7 +47,7 @@ def sentence_starts(tokens: Tokens) -> Array:
     item = numbered | (tokens.among(BULLETS) & (gap >= Gap.SPACES))
     starts |= item | (glued & capital) | (line_start & ~_wrapped(tokens, capital))
     starts &= ~(tokens.is_pad & shift(tokens.is_pad, -1) & (tokens.note == shift(tokens.note, -1, -1)))
-    return starts | ((np.arange(len(tokens)) - last_at_or_before(starts)) % MAX_SENTENCE_TOKENS == 0)
+    return starts | (place_in_run(starts) % MAX_SENTENCE_TOKENS == 0)
 
 
 def _wrapped(tokens: Tokens, capital: Array) -> Array:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clintemp.core import schemas
-from clintemp.core.arrays import Array, last_at_or_before, run_starts, take
+from clintemp.core.arrays import Array, place_in_run, run_starts, take
 from clintemp.core.claims import Bound
 from clintemp.core.labels import DateBasis, FactKind, OrderBasis, Relation, Side, TimeBin
 from clintemp.core.tables import Annotations, date_column, label_column
@@ -108,7 +108,7 @@ def _to_tables(
     basis = np.minimum(dates.basis[group], np.where(is_moved, DateBasis.LINK, DateBasis.NONE))
     columns = {
         "entry_id": ids.take(sequence),
-        "position": np.arange(len(sequence)) - last_at_or_before(run_starts(patient[sequence])),
+        "position": place_in_run(run_starts(patient[sequence])),
         "broader": found_under(profiles).take(group),
         "side": label_column(Side, profiles.side[group]),
         **{bound.column: date_column(bounds[bound]) for bound in Bound},

@@ -60,9 +60,8 @@ def _score(pairs: Pairs, task: str, model: Model) -> Array:
     for number in range(slices.max(initial=-1) + 1):
         at = np.flatnonzero(slices == number)
         some = pairs if len(at) == len(pairs) else Pairs(pairs.profiles, pairs.earlier[at], pairs.later[at])
-        probability[at] = scorer.chance(task, scorer(PAIR_FEATURES, some, len(some))[task]) * ~_must_differ(
-            some
-        )
+        scores = scorer(PAIR_FEATURES, some, len(some))[task]
+        probability[at] = scorer.chance(task, scores) * ~_must_differ(some)
     return probability
 
 

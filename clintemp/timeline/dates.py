@@ -72,10 +72,8 @@ def date_entries(profiles: Profiles, model: Model) -> Dates:
 def _needed(evidence: Evidence, ended_by: Array) -> Array:
     """The probability that each candidate needs. Nothing is seen after a course's stop, though a list may say so."""
     own = evidence.own
-    needed, is_drug = (
-        np.full(len(own), NEEDED[own.bound]),
-        evidence.profiles.fact_kind[own.group] == FactKind.DRUG,
-    )
+    needed = np.full(len(own), NEEDED[own.bound])
+    is_drug = evidence.profiles.fact_kind[own.group] == FactKind.DRUG
     if own.bound == Bound.END_LATEST:
         needed[is_drug] = NEEDED_BY_DRUGS["stop"]
     if own.bound == Bound.END_EARLIEST:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, take
+from clintemp.core.arrays import Array, Days, place_in_run, run_starts, take
 from clintemp.core.claims import Bound, Offer
 from clintemp.core.hashing import join
 from clintemp.core.labels import DateBasis, FactKind
@@ -158,7 +158,7 @@ def _support(evidence: Evidence, window: int) -> Iterator[AnyBlock]:
     is_source = source[:, None] == np.arange(_SOURCES)
     yield DenseBlock("support by source", log_odds(own.probability)[:, None] / 2 * is_source)
     sure, opposed = grade(own.probability), grade(against.most, 8)
-    rank = np.minimum(np.arange(len(own)) - last_at_or_before(run_starts(group)), 3)
+    rank = np.minimum(place_in_run(run_starts(group)), 3)
     yield Block(
         [
             ("source+sure+kind", join(source, sure, kind)),

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clintemp.core.arrays import Array, Days, last_at_or_before, run_starts, shift
+from clintemp.core.arrays import Array, Days, last_at_or_before, place_in_run, run_starts, shift
 from clintemp.core.claims import Claims
 from clintemp.core.labels import Course, DocTimeRel, Experiencer, Polarity, Section, Side, TimeBin
 from clintemp.core.tables import codes_of, days_of, labels_of
@@ -146,12 +146,8 @@ def _within_limit(at: Array, note: Array, concept: Array) -> Array:
     if len(at) <= MOST_OF_A_NOTE:
         return at
     at = at[np.lexsort((concept[at], note[at]))]
-    at = at[np.lexsort((_places(note[at] << 32 | concept[at]), note[at]))]
-    return np.sort(at[_places(note[at]) < MOST_OF_A_NOTE])
-
-
-def _places(ascending: Array) -> Array:
-    return np.arange(len(ascending)) - last_at_or_before(run_starts(ascending))
+    at = at[np.lexsort((place_in_run(run_starts(note[at] << 32 | concept[at])), note[at]))]
+    return np.sort(at[place_in_run(run_starts(note[at])) < MOST_OF_A_NOTE])
 
 
 def _ranks(column: pa.ChunkedArray) -> Array:

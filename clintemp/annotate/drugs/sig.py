@@ -19,7 +19,7 @@ from clintemp.annotate.drugs.sig_words import AS_NEEDED, sig_words_of
 from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.mentions import Spans
-from clintemp.core.arrays import Array, last_at_or_before, ranges, run_starts, shift, take
+from clintemp.core.arrays import Array, last_at_or_before, place_in_run, ranges, run_starts, shift, take
 from clintemp.core.hashing import code, join
 from clintemp.core.labels import TimeClass
 from clintemp.core.tables import date_column
@@ -111,7 +111,7 @@ def _sig(pairs: SigPairs, window: int) -> Iterator[AnyBlock]:
     order = np.lexsort((item.first, is_own, has_unit, pairs.sort, pairs.drug))
     opens = run_starts(join(pairs.drug, pairs.sort, has_unit, is_own)[order])
     rank, following = np.empty_like(order), np.empty_like(order)
-    rank[order] = np.minimum(np.arange(len(order)) - last_at_or_before(opens), 2)
+    rank[order] = np.minimum(place_in_run(opens), 2)
     following[order] = np.where(shift(opens, 1, True), -1, shift(item.first[order], 1))
     place = join(side, has_unit, is_own, rank, following >= 0)
     meaning = np.array([code(str(one)) for one in pairs.meaning], dtype=np.uint32)

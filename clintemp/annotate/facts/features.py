@@ -10,7 +10,7 @@ from clintemp.annotate.facts.reading import Reading
 from clintemp.annotate.layout.features import label_before
 from clintemp.annotate.layout.lines import lines_of
 from clintemp.annotate.placement.features import PLACEMENT_FEATURES
-from clintemp.core.arrays import last_at_or_before, run_starts, shift, take
+from clintemp.core.arrays import place_in_run, run_starts, shift, take
 from clintemp.core.hashing import join
 from clintemp.core.labels import DocTimeRel
 from clintemp.models.blocks import AnyBlock, Block, Column, DenseBlock, Features, bag, bucket, grade, log_odds
@@ -158,7 +158,7 @@ def _other_mentions(reading: Reading, window: int) -> Iterator[AnyBlock]:
     order = np.lexsort((reading.concept, reading.note))
     starts = run_starts(reading.concept[order]) | run_starts(reading.note[order])
     same, rank = np.empty_like(order), np.empty_like(order)
-    same[order], rank[order] = np.cumsum(starts), np.arange(len(order)) - last_at_or_before(starts)
+    same[order], rank[order] = np.cumsum(starts), place_in_run(starts)
     affirmed, others = (
         np.minimum(np.bincount(same, chosen)[same] - chosen, 3).astype(np.int64)
         for chosen in (events.affirmed, ~events.affirmed)
